@@ -1,0 +1,45 @@
+"""The `kronspace` command. Its modules import heavy libraries only inside the commands."""
+
+import os
+import sys
+import warnings
+from typing import Annotated, NoReturn
+
+import typer
+
+from .. import __version__
+from . import info
+from ._common import error_text, report
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+app.command()(info.info)
+
+
+@app.callback(invoke_without_command=True)
+def _kronspace(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Learn small subspaces of images and other tensors, and recognise with them."""
+    if version:
+        print(f"kronspace {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Run the command line. A failure is one line on stderr, unless KRONSPACE_DEBUG is set."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: report("warning", message)
+        warnings.filterwarnings("ignore", module=r"PIL\.")  # its size warning precedes our error
+        try:
+            status = app(arguments, prog_name="kronspace", standalone_mode=False)
+        except (KeyboardInterrupt, typer.Abort):
+            status = 130
+        except Exception as error:
+            if os.environ.get("KRONSPACE_DEBUG"):
+                raise
+            report("error", error_text(error))
+            status = getattr(error, "exit_code", 1)
+    sys.exit(status or 0)

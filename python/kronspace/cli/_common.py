@@ -1,0 +1,132 @@
+"""What the commands share: consoles, messages, the progress bar and the options for data."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from .._text import printable
+
+if TYPE_CHECKING:
+    from ..datasets import Dataset
+
+# Without markup, a name such as [red] stays text, in tables too. Pass names through `printable`.
+stdout = Console(markup=False, emoji=False, highlight=False)
+stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+DataOptions: TypeAlias = dict[str, Any]
+"""Keyword arguments of `datasets.load`."""
+
+DATA_HELP = "A folder or zip of images, a CSV list, a .mat, .npz or .npy file, digits or olivetti."
+
+_DATA_OPTIONS: dict[str, tuple[Any, str | None, str]] = {
+    "size": (str, "HxW", "Resize the images."),
+    "shape": (str, "HxW", "The shape of samples that are stored flat."),
+    "pixel_order": (Literal["rows", "columns"], None, "How they were flattened."),
+    "samples": (str, "NAME", "The variable that holds the samples."),
+    "labels": (str, "NAME", "The variable, column or .npy file that holds the labels."),
+    "sample_axis": (int, "AXIS", "The axis that counts the samples."),
+    "label_pattern": (str, "REGEX", "Its first group is the label in each file name."),
+    "encoding": (str, "NAME", "The encoding of a CSV list that is not in Unicode."),
+}
+
+
+def say(text: object) -> None:
+    """Print one unwrapped line of results."""
+    stdout.print(printable(text), soft_wrap=True)
+
+
+def note(text: object) -> None:
+    """Print one unwrapped line on stderr."""
+    stderr.print(printable(text), soft_wrap=True)
+
+
+def report(kind: Literal["warning", "error"], message: object) -> None:
+    """Print a warning or an error as one line on stderr."""
+    note(f"{kind}: " + re.sub(r"\s*\n\s*", " ", str(message).strip()))
+
+
+def error_text(error: Exception) -> str:
+    """The message of an exception, for a user."""
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    if hasattr(error, "format_message"):  # a mistake in the arguments
+        return error.format_message()
+    if isinstance(error, MemoryError):
+        return str(error) or "out of memory"
+    if isinstance(error, ValueError | TypeError | OSError | ImportError):
+        return str(error)
+    return f"unexpected {error!r}; set KRONSPACE_DEBUG=1 to see where it arose"
+
+
+def progress_bar() -> Progress:
+    """A Rich progress bar on stderr, drawn on terminals only and cleared when done."""
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        console=stderr,
+        transient=True,
+        redirect_stdout=False,
+        disable=not stderr.is_terminal,
+    )
+
+
+def parse_lengths(text: str, flag: str) -> tuple[int, ...]:
+    """``112x92`` or ``112,92`` as a tuple."""
+    if not re.fullmatch(r"\d+([x×,]\d+)*", text.strip(), re.IGNORECASE):
+        raise ValueError(f"{flag} takes whole numbers such as 112x92, not {text!r}")
+    return tuple(map(int, re.findall(r"\d+", text)))
+
+
+def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `datasets.load`, gathered in its parameter `data_options`."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        options = {name: arguments.pop(name) for name in _DATA_OPTIONS}
+        for name in ("size", "shape"):
+            if options[name] is not None:
+                options[name] = parse_lengths(options[name], f"--{name}")
+        given = {name: value for name, value in options.items() if value is not None}
+        command(**arguments, data_options=given)
+
+    own = inspect.signature(command, eval_str=True).parameters
+    parameters = [parameter for name, parameter in own.items() if name != "data_options"]
+    for name, (kind, metavar, text) in _DATA_OPTIONS.items():
+        flag = typer.Option(metavar=metavar, help=text, rich_help_panel="Reading the data")
+        parameters.append(
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=Annotated[kind | None, flag],
+            )
+        )
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
+
+
+def read_data(source: str | Path, options: DataOptions | None = None) -> "Dataset":
+    """`datasets.load`, with images of several sizes brought to their usual one."""
+    from ..datasets import load
+
+    arguments: DataOptions = {"size": "auto", **(options or {})}
+    return load(str(source), **arguments)
+
+
+def load_data(source: str | Path, options: DataOptions | None = None) -> "Dataset":
+    """Read labelled samples, and say on stderr what was understood."""
+    data = read_data(source, options)
+    if data.y is None:
+        raise ValueError(f"{source} holds no labels: give --labels with a .npy file of them")
+    note(f"{source}: {data.summary()}; {'; '.join(data.notes)}")
+    return data

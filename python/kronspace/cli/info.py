@@ -1,0 +1,97 @@
+"""`kronspace info`: describe the installation, a data set or a model."""
+
+import platform
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .. import __version__
+from .._text import counted, listed
+from ._common import DataOptions, read_data, say, with_data_options
+
+if TYPE_CHECKING:
+    from ..datasets import Dataset
+
+_GROUPS_SHOWN = 10
+
+
+@with_data_options
+def info(
+    source: Annotated[
+        str | None, typer.Argument(metavar="[DATA|MODEL]", help="A data set or a model file.")
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option("--sheet", "--contact-sheet", help="Write a picture of the samples (PNG)."),
+    ] = None,
+    *,
+    data_options: DataOptions,
+) -> None:
+    """Describe this installation, a data set or a model."""
+    if source is not None and not _is_model(source):
+        _describe_data(read_data(source, data_options), sheet)
+    elif sheet is not None or data_options:
+        raise ValueError("--sheet and the options for reading data need a data set")
+    elif source is None:
+        _describe_installation()
+    else:
+        from ..model_files import load
+
+        _describe_model(load(source))
+
+
+def _field(name: str, value: object) -> None:
+    say(f"{name:<17}{value}")
+
+
+def _is_model(source: str) -> bool:
+    """Any file that is no data set counts, so that a damaged model is reported as one."""
+    from .._model_format import is_model_file
+    from ..datasets._load import SUFFIXES
+
+    path = Path(source)
+    return path.is_file() and (path.suffix.lower() not in SUFFIXES or is_model_file(path))
+
+
+def _describe_installation() -> None:
+    from .. import _core
+
+    _field("kronspace", __version__)
+    _field("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}")
+    _field("instruction set", f"{_core.ISA} (available: {', '.join(_core.available_isas())})")
+    _field("threads", _core.max_threads())
+
+
+def _describe_data(data: "Dataset", sheet: Path | None) -> None:
+    from ..datasets import contact_sheet, duplicates
+
+    _field("data", data.summary())
+    _field("values", f"{data.X.dtype}, from {data.X.min():.6g} to {data.X.max():.6g}")
+    _field("read with", "; ".join(data.notes))
+    if data.y is not None:
+        counts = Counter(data.y.tolist())
+        _field("classes", listed((f"{label} ({n})" for label, n in counts.items()), 100))
+    groups = duplicates(data.X)
+    _field("duplicates", f"{counted(len(groups), 'group')} of equal samples" if groups else "none")
+    for group in groups[:_GROUPS_SHOWN]:
+        _field("", listed(map(data.name_of, group), 4))
+    if sheet is not None:
+        contact_sheet(data).save(sheet)
+        _field("contact sheet", sheet)
+
+
+def _describe_model(model: Any) -> None:
+    _field("model", " ".join(repr(model).split()))
+    if type(model).__name__ == "Recognizer" and hasattr(model, "classes_"):
+        rate = f"for a false-accept rate of {model.false_accept_rate:g}"
+        _field("threshold", f"{model.threshold_:.4g}, {rate}")
+        _field("people", f"{len(model.classes_):,}, with {counted(sum(model.counts_), 'image')}")
+        for name, count in zip(model.classes_, model.counts_, strict=True):
+            _field("", f"{name} ({count})")
+        return
+    if hasattr(model, "ranks_"):
+        _field("ranks", listed(model.ranks_))
+    if hasattr(model, "classes_"):
+        _field("classes", listed(model.classes_, 100))
