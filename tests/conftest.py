@@ -15,3 +15,17 @@ def data():
     if not folder:
         pytest.skip("KRONSPACE_DATA does not name a folder of research data")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process; gives its status, stdout and stderr."""
+    from kronspace.cli import main
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return run
