@@ -1,17 +1,21 @@
 """The `kronspace` command. Its modules import heavy libraries only inside the commands."""
 
+import io
 import os
 import sys
 import warnings
+from functools import cache, partial
 from typing import Annotated, NoReturn
 
 import typer
 
 from .. import __version__
-from . import info
+from . import evaluate, info, reproduce
 from ._common import error_text, report
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+app.command()(evaluate.evaluate)
+app.add_typer(reproduce.app, name="reproduce")
 app.command()(info.info)
 
 
@@ -30,8 +34,11 @@ def _kronspace(
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run the command line. A failure is one line on stderr, unless KRONSPACE_DEBUG is set."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may lie outside the terminal's alphabet
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warn_once = cache(partial(report, "warning"))  # every split of a run would repeat it
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: report("warning", message)
+        warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
         warnings.filterwarnings("ignore", module=r"PIL\.")  # its size warning precedes our error
         try:
             status = app(arguments, prog_name="kronspace", standalone_mode=False)

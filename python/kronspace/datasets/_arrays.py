@@ -83,7 +83,7 @@ def _samples_first(
     X: np.ndarray, n_samples: int | None, asked: int | None, path: Path
 ) -> np.ndarray:
     axes = _axes(X, n_samples, asked)
-    if len(axes) != 1:
+    if not axes or (len(axes) > 1 and path.suffix.lower() == ".mat"):  # elsewhere, the first
         raise ValueError(
             f"{path}: which axis of {shape_text(X.shape)} counts the samples? "
             f"Give {option('sample_axis')} as 0 (the first) or -1 (the last)"

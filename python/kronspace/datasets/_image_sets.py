@@ -133,7 +133,7 @@ def _labelled(found: list[File], source: Path, size: Size, pattern: str | None) 
     if not files:
         others = f", only {listed((file.parts[-1] for file in found), 4)}" if found else ""
         raise ValueError(f"{source} holds no images{others}")
-    labels, rule = labels_of([file.parts for file in files], pattern)
+    labels, rule = labels_of([file.parts for file in files], pattern, zipped=source.is_file())
     strays = [file.name for file, label in zip(files, labels, strict=True) if label is None]
     if 2 * len(strays) >= len(files):
         raise ValueError(

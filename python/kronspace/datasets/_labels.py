@@ -21,6 +21,7 @@ _LAST_PART = re.compile(
 _SPLIT_FOLDERS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 
 Parts = tuple[str, ...]
+Labels = tuple[list[str | None], str]
 
 
 def composed(text: str) -> str:
@@ -28,31 +29,35 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def labels_of(paths: list[Parts], pattern: str | None) -> tuple[list[str | None], str]:
+def labels_of(paths: list[Parts], pattern: str | None, zipped: bool) -> Labels:
     """The label of each relative path (None for a stray file), and the rule that gave them."""
     if pattern is not None:
         return [*_by_pattern(paths, pattern)], f"labels by the pattern {pattern}"
-    top = None
+    tops = []
     while all(len(path) > 1 and path[0] == paths[0][0] for path in paths):
-        top, paths = paths[0][0], [path[1:] for path in paths]
+        tops.append(paths[0][0])
+        paths = [path[1:] for path in paths]
     if all(len(path) == 1 for path in paths):
-        return _by_name([path[0] for path in paths], top)
+        return _by_name([path[0] for path in paths], tops, zipped)
     if all(len(path) > 2 and path[0].lower() in _SPLIT_FOLDERS for path in paths):
         merged = listed(dict.fromkeys(path[0] for path in paths))
         return [path[1] for path in paths], f"labels from folder names, with {merged} merged"
     return [path[0] if len(path) > 1 else None for path in paths], "labels from folder names"
 
 
-def _by_name(names: list[str], folder: str | None) -> tuple[list[str | None], str]:
-    labels = [_LAST_PART.sub("", IMAGE_SUFFIX.sub("", name), count=1) for name in names]
+def _by_name(names: list[str], tops: list[str], zipped: bool) -> Labels:
+    """For images that all lie in one folder, below `tops`: a flat set, or one person's folder."""
+    stems = [IMAGE_SUFFIX.sub("", name) for name in names]
+    labels = [_LAST_PART.sub("", stem, count=1) for stem in stems]
     n_classes = len(set(labels))
-    numbered = n_classes == len(names) and all(label.isdigit() for label in labels)
-    if folder is not None and (numbered or n_classes == 1):
-        return [folder] * len(names), "one label, from the folder's name"
-    if numbered:
+    numbered = all(map(str.isdigit, stems))  # 1.png, 2.png
+    in_subfolder = len(tops) > (1 if zipped else 0)
+    if tops and (numbered or n_classes == 1 or (in_subfolder and n_classes == len(names))):
+        return [tops[-1]] * len(names), "one label, from the folder's name"
+    if numbered or (len(names) > 1 and all(s.removeprefix(labels[0]).isdigit() for s in stems)):
         raise ValueError(
-            f"names such as {names[0]} hold no label: put each class in a folder of its own, "
-            f"or give {option('label_pattern')}"
+            f"do the numbers in {listed(names, 2)} count classes or images? Put each class in a "
+            f"folder of its own, or give {option('label_pattern')}, such as '(\\d+)'"
         )
     return [*labels], f"labels from file names less their last part ({names[0]} is {labels[0]})"
 

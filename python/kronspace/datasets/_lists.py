@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
@@ -16,6 +17,7 @@ from ._labels import IMAGE_SUFFIX, composed
 from ._reading import MAX_IMAGE_FILE_BYTES, option, parsing
 
 _LABEL_HEADINGS = ("label", "class", "person", "subject", "identity", "target", "name")
+_MISSING = re.compile(r"|NaN|nan|[Nn]/[Aa]|#N/A|#[A-Z/0]+[!?]")  # empty, or a failed formula
 
 Rows = dict[int, list[str]]  # by line number
 
@@ -55,7 +57,7 @@ def read_list(path: Path, size: Size, labels: str | None, encoding: str | None) 
     for line, row in body.items():
         if (file := find(row[at_path])) is None:
             raise ValueError(f"{path}, line {line}: there is no file {row[at_path]!r}")
-        if not row[at_label]:
+        if _MISSING.fullmatch(row[at_label]):
             raise ValueError(f"{path}, line {line}: {row[at_path]} has no label")
         files.append(File.on_disk(file))
     names = [composed(row[at_label]) for row in body.values()]

@@ -2,15 +2,15 @@
 
 import math
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ._matlab import cell_array, read_matlab
 from ._reading import check_unpacked_size, parsing
 
-_MATLAB_BYTES = {"logical": 1, "int8": 1, "uint8": 1, "int16": 2, "uint16": 2, "single": 4}
+_HDF5 = "HDF5 or MATLAB v7.3 file"
 
 
 def read_variables(path: Path) -> dict[str, np.ndarray]:
@@ -20,7 +20,7 @@ def read_variables(path: Path) -> dict[str, np.ndarray]:
     import h5py
 
     is_hdf5 = path.suffix.lower() != ".mat" or h5py.is_hdf5(path)
-    return _read_hdf5(path) if is_hdf5 else _read_mat(path)
+    return _read_hdf5(path) if is_hdf5 else read_matlab(path)
 
 
 def _read_npz(path: Path) -> dict[str, np.ndarray]:
@@ -35,35 +35,6 @@ def _read_npz(path: Path) -> dict[str, np.ndarray]:
         return variables
 
 
-def _read_mat(path: Path) -> dict[str, np.ndarray]:
-    import scipy.io
-
-    with parsing(path, "MATLAB file"):
-        headers = scipy.io.whosmat(path)
-    n_bytes = sum(math.prod(shape) * _MATLAB_BYTES.get(kind, 8) for _, shape, kind in headers)
-    check_unpacked_size(n_bytes, path, held=True)
-    with parsing(path, "MATLAB file"):
-        return dict(_flatten(scipy.io.loadmat(path, simplify_cells=True)))
-
-
-def _flatten(struct: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
-    for name, value in struct.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif hasattr(value, "toarray"):
-            yield prefix + name, value.toarray()
-        elif isinstance(value, np.ndarray) and value.dtype == object:
-            yield from _cells(prefix + name, list(value.ravel()))
-        elif isinstance(value, np.ndarray):  # the rows of a char matrix are padded with spaces
-            yield prefix + name, np.char.rstrip(value) if value.dtype.kind == "U" else value
-
-
-def _cells(name: str, cells: list[Any]) -> Iterator[tuple[str, np.ndarray]]:
-    """A cell array of names, or of images of one size, as one array."""
-    if len({np.shape(cell) for cell in cells}) == 1 and (array := np.array(cells)).dtype != object:
-        yield name, array
-
-
 def _read_hdf5(path: Path) -> dict[str, np.ndarray]:
     import h5py
 
@@ -75,23 +46,23 @@ def _read_hdf5(path: Path) -> dict[str, np.ndarray]:
             values = np.array(["".join(map(chr, row)).rstrip() for row in values])
         return values.squeeze()
 
-    with parsing(path, "HDF5 or MATLAB v7.3 file"):
+    with parsing(path, _HDF5):
         file = h5py.File(path, "r")
     with file:
         nodes: dict[str, Any] = {}
-        with parsing(path, "HDF5 or MATLAB v7.3 file"):
+        with parsing(path, _HDF5):
             file.visititems(nodes.__setitem__)
             nodes = {name: node for name, node in nodes.items() if isinstance(node, h5py.Dataset)}
             n_bytes = sum(math.prod(n.shape or ()) * n.dtype.itemsize for n in nodes.values())
         check_unpacked_size(n_bytes, path, held=True)
         variables: dict[str, np.ndarray] = {}
-        with parsing(path, "HDF5 or MATLAB v7.3 file"):
+        with parsing(path, _HDF5):
             for name, node in nodes.items():
                 name = name.replace("/", ".")
                 if name.startswith("#"):  # where MATLAB keeps the contents of cells
                     continue
                 if node.attrs.get("MATLAB_class") == b"cell":
-                    variables.update(_cells(name, [read(file[r]) for r in node[()].ravel()]))
+                    variables.update(cell_array(name, [read(file[r]) for r in node[()].ravel()]))
                 else:
                     variables[name] = read(node)
         return variables

@@ -1,0 +1,108 @@
+"""What all commands share, and `kronspace info`."""
+
+import subprocess
+import sys
+import textwrap
+import warnings
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import kronspace
+from kronspace import datasets
+
+
+def python(code):
+    return subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)], capture_output=True, text=True, timeout=120
+    )
+
+
+def test_help_imports_no_heavy_library():
+    result = python("""
+        import atexit, sys
+        from kronspace.cli import main
+        heavy = {"sklearn", "scipy", "matplotlib", "h5py"}
+        atexit.register(lambda: print("imported:", heavy & set(sys.modules)))
+        main(["--help"])
+    """)
+    assert result.returncode == 0
+    assert "Usage" in result.stdout
+    assert result.stdout.endswith("imported: set()\n")
+
+
+def test_version(cli):
+    assert cli("--version") == (0, f"kronspace {kronspace.__version__}\n", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["nonsense"], 2, "No such command"),
+        (["info", "--nonsense"], 2, "No such option"),
+        (["info", "digits", "--pixel-order", "F"], 2, "--pixel-order"),
+        (["info", "digits", "--size", "big"], 1, "--size takes whole numbers"),
+        (["info", "missing.zip"], 1, "missing.zip: No such file"),
+        (["info", "digits", "--sheet", "missing/sheet.png"], 1, "No such file"),
+        (["info", "--sheet", "sheet.png"], 1, "need a data set"),
+    ],
+)
+def test_a_mistake_is_one_line(cli, arguments, status, message):
+    result, _, err = cli(*arguments)
+    assert (result, err.count("\n")) == (status, 1)
+    assert err.startswith("error: ")
+    assert message in err
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "text"),
+    [
+        (KeyboardInterrupt(), 130, ""),
+        (MemoryError(), 1, "error: out of memory\n"),
+        (ValueError("two\n  lines"), 1, "error: two lines\n"),
+    ],
+)
+def test_warnings_and_exceptions_are_plain(cli, monkeypatch, error, status, text):
+    def fail(*arguments, **options):
+        warnings.warn("mind\nthis", stacklevel=1)
+        warnings.warn("mind\nthis", stacklevel=2)
+        raise error
+
+    monkeypatch.setattr(datasets, "load", fail)
+    assert cli("info", "digits") == (status, "", "warning: mind this\n" + text)
+
+
+def test_names_stay_text(cli, tmp_path):
+    names = ["[red]", "[/x]", ":smile:", "$x$", "<b>", "=1+1", "\x1b[2J"]
+    np.savez(tmp_path / "set.npz", X=np.random.default_rng(0).random((7, 4, 3)), y=names)
+    status, out, _ = cli("info", tmp_path / "set.npz", "--sheet", tmp_path / "sheet.png")
+    assert status == 0
+    assert r"[red] (1), [/x] (1), :smile: (1), $x$ (1), <b> (1), =1+1 (1), \x1b[2J (1)" in out
+
+
+def test_the_contact_sheet_shows_a_row_a_class(cli, tmp_path):
+    X = np.random.default_rng(0).integers(0, 256, (4, 64, 64), dtype=np.uint8)
+    X[:, 0, :2] = 0, 255  # each tile is stretched to this range
+    np.savez(tmp_path / "set.npz", X=X, y=["b", "a", "b", "a"])
+    assert cli("info", tmp_path / "set.npz", "--sheet", tmp_path / "sheet.png")[0] == 0
+    sheet = np.array(Image.open(tmp_path / "sheet.png"))
+    np.testing.assert_array_equal(sheet[:64, -66:-2], X[2])
+    np.testing.assert_array_equal(sheet[66:130, -132:-68], X[1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory with RLIMIT_AS")
+def test_a_set_too_large_for_memory_is_refused_at_its_first_image(tmp_path):
+    Image.new("L", (4000, 4000)).save(tmp_path / "ana_0.png")
+    for index in range(1, 100):
+        (tmp_path / f"ana_{index}.png").touch()  # never reached
+    result = python(f"""
+        import resource, psutil, kronspace.datasets
+        from kronspace.cli import main
+        cap = psutil.Process().memory_info().vms + (500 << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+        main(["info", {str(tmp_path)!r}])
+    """)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "100 images of 4000x4000 needs about 1.60 GB" in result.stderr
+    assert "--size" in result.stderr

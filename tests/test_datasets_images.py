@@ -1,0 +1,279 @@
+"""Folders, archives and lists of image files."""
+
+import shutil
+import unicodedata
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from kronspace import datasets
+from kronspace.datasets import _reading
+
+PEOPLE = ["s2/2.png", "s2/10.png", "s10/1.png", "s10/2.png"]
+
+
+def write(folder, names, shape=(6, 5)):
+    """Distinct PNG pictures under these names."""
+    X = np.random.default_rng([len(names), *shape]).integers(0, 256, (len(names), *shape), "u1")
+    for name, picture in zip(names, X, strict=True):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).save(folder / name, "PNG")
+    return X
+
+
+def zipped(folder, rename=str):
+    path = folder.with_suffix(".zip")
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(folder.rglob("*"), reverse=True):
+            if file.is_file():
+                archive.writestr(rename(file.relative_to(folder).as_posix()), file.read_bytes())
+    return path
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "faces"
+
+
+@pytest.fixture(params=["folder", "zip", "zip with a top folder", "zip from PowerShell"])
+def source(request, folder):
+    """Gives the folder in one of the forms that must read the same."""
+    return {
+        "folder": lambda: folder,
+        "zip": lambda: zipped(folder),
+        "zip with a top folder": lambda: zipped(folder, "top/{}".format),
+        "zip from PowerShell": lambda: zipped(folder, lambda name: name.replace("/", "\\")),
+    }[request.param]
+
+
+def test_a_folder_per_person_is_read_in_natural_order(folder, source):
+    X = write(folder, ["007/1.png", "7/1.png", *PEOPLE])
+    data = datasets.load(source())
+    np.testing.assert_array_equal(data.X, X)
+    assert data.y.tolist() == ["007", "7", "s2", "s2", "s10", "s10"]
+
+
+def test_junk_is_passed_over(folder, source, cli):
+    X = write(folder, PEOPLE)
+    write(folder, ["__MACOSX/s2/._2.png", ".thumbnails/1.png", "s2/@eaDir/2.png"])
+    (folder / "empty").mkdir()
+    for name in (".DS_Store", "s2/._1.png", "s2/Thumbs.db", "Readme", "s10/notes.doc"):
+        (folder / name).write_bytes(b"\0\5\26\7junk")
+    (folder / "s2/todo.txt").touch()
+    np.testing.assert_array_equal(datasets.load(source()).X, X)
+    assert "4 samples of 6x5 in 2 classes of 2" in cli("info", source())[1]
+
+
+def test_any_extension_and_script_is_read(folder, source, cli):
+    zoe = unicodedata.normalize("NFD", "Zoë B")
+    write(folder, [f"{zoe}/a b.JPG", f"{zoe}/plain", "李/é.happy"])
+    assert datasets.load(source()).y.tolist() == ["Zoë B", "Zoë B", "李"]
+    assert "Zoë B (2), 李 (1)" in cli("info", source())[1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_zip_names_that_do_not_state_their_encoding(folder, encoding):
+    name = "Zoë".encode(encoding)
+    write(folder, ["Q" * len(name) + "/1.png", "Al/1.png"])
+    path = zipped(folder)
+    path.write_bytes(path.read_bytes().replace(b"Q" * len(name) + b"/", name + b"/"))
+    assert datasets.load(path).y.tolist() == ["Al", "Zoë"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"subject01.happy": "subject01", "subject01.sad.gif": "subject01", "s2.sad": "s2"},
+        {"m-001-01.jpg": "m-001", "m-001-02.jpg": "m-001", "w-001-01.jpg": "w-001"},
+        {"ana_3.png": "ana", "ana_maria_3.png": "ana_maria", "ana (2).png": "ana"},
+        {"ana1.png": "ana", "ana12.png": "ana", "bo1.png": "bo", "7_1.png": "7"},
+        {"User.1.1.jpg": "User.1", "User.2.1.jpg": "User.2", "b01_P00A+0.pgm": "b01"},
+        {"Ana Lopez.png": "Ana Lopez", "Ana Maria.png": "Ana Maria", "J. Li.png": "J. Li"},
+    ],
+)
+def test_a_flat_folder_is_labelled_by_its_names(folder, source, labels, cli):
+    write(folder, list(labels))
+    data = datasets.load(source())
+    assert {file.split("/")[-1]: y for file, y in zip(data.files, data.y, strict=True)} == labels
+    assert "labels from file names less their last part" in cli("info", source())[1]
+
+
+@pytest.mark.parametrize("names", [["1.png", "2.png"], ["s1.png", "s2.png"]])
+def test_names_that_are_only_numbered_ask_for_a_pattern(folder, names):
+    write(folder, names)
+    with pytest.raises(ValueError, match="--label-pattern"):
+        datasets.load(folder)
+    assert datasets.load(folder, label_pattern=r"(\d+)").y.tolist() == ["1", "2"]
+
+
+@pytest.mark.parametrize("names", [["1.png", "2.png"], ["IMG_1.png", "IMG_2.png"], ["a", "b"]])
+def test_one_person_is_named_by_the_folder(folder, names):
+    write(folder / "ana", names)
+    assert datasets.load(folder).y.tolist() == ["ana", "ana"]
+
+
+def test_a_pattern_picks_the_label(folder, cli):
+    write(folder, ["day1/ana/left_1.png", "day2/bo/right_1.png"])
+    assert datasets.load(folder).y.tolist() == ["day1", "day2"]
+    assert datasets.load(folder, label_pattern="/(.+)/").y.tolist() == ["ana", "bo"]
+    assert "left (1), right (1)" in cli("info", folder, "--label-pattern", "^[a-z]+")[1]
+    with pytest.raises(ValueError, match=r"no label in right_1\.png"):
+        datasets.load(folder, label_pattern="left")
+    with pytest.raises(ValueError, match="no regular expression"):
+        datasets.load(folder, label_pattern="(")
+
+
+def test_train_and_test_folders_are_not_classes(folder):
+    write(folder, ["test/ana/1.png", "train/ana/1.png", "train/bo/1.png"])
+    assert datasets.load(folder).y.tolist() == ["ana", "ana", "bo"]
+
+
+def test_images_beside_the_folders_are_reported(folder):
+    write(folder, ["cover.png", *PEOPLE])
+    with pytest.warns(UserWarning, match=r"cover\.png"):
+        assert len(datasets.load(folder).X) == 4
+    write(folder, ["a.png", "b.png", "c.png"])
+    with pytest.raises(ValueError, match="both in folders and beside them"):
+        datasets.load(folder)
+
+
+def test_links_are_followed_but_not_in_circles(folder, tmp_path):
+    write(folder, PEOPLE)
+    write(tmp_path, ["elsewhere/1.png"])
+    (folder / "bo").symlink_to(tmp_path / "elsewhere")
+    (folder / "s2/up").symlink_to(folder)
+    assert datasets.load(folder).y.tolist() == ["bo", "s2", "s2", "s10", "s10"]
+
+
+def test_several_sizes(folder, cli):
+    write(folder, PEOPLE)
+    write(folder, ["s2/1.png"], shape=(12, 10))
+    with pytest.raises(ValueError, match=r"1\.png is 12x10 but .*2\.png is 6x5: give --size"):
+        datasets.load(folder)
+    assert datasets.load(folder, size=(4, 3)).X.shape == (5, 4, 3)
+    assert datasets.load(folder, size=4).X.shape == (5, 4, 4)
+    assert "several sizes; resized to 6x5" in cli("info", folder)[1]
+    assert "5 samples of 4x3" in cli("info", folder, "--size", "4x3")[1]
+
+
+def test_eight_and_sixteen_bits_share_a_scale(folder):
+    X = write(folder, PEOPLE).astype(float)
+    Image.fromarray(X[2].astype(np.uint16) * 256).save(folder / PEOPLE[2])
+    X[2] *= 256 / 257
+    np.testing.assert_allclose(datasets.load(folder).X, X, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["s2/3.png", "s2/3", "s2/s2.happy"])
+@pytest.mark.parametrize("length", [0, 10, 60])
+def test_a_cut_off_image_is_named(folder, source, name, length, cli):
+    write(folder, [*PEOPLE, name])
+    (folder / name).write_bytes((folder / name).read_bytes()[:length])
+    with pytest.raises(ValueError, match=name):
+        datasets.load(source())
+    status, out, err = cli("info", source())
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert name in err
+
+
+def test_the_same_picture_under_two_labels_is_reported(folder, cli):
+    write(folder, PEOPLE)
+    shutil.copy(folder / "s2/2.png", folder / "s10/3.png")
+    with pytest.warns(UserWarning, match=r"1 sample is .*2\.png \(s2\) equals .*3\.png \(s10\)"):
+        data = datasets.load(folder)
+    assert [group.tolist() for group in datasets.duplicates(data.X)] == [[0, 4]]
+    status, out, err = cli("info", folder)
+    assert (status, err.count("\n")) == (0, 1)
+    assert err.startswith("warning: ")
+    assert "1 group of equal samples" in out
+
+
+def test_an_archive_past_the_limit_is_not_unpacked(folder, monkeypatch):
+    write(folder, PEOPLE)
+    path = zipped(folder)
+    monkeypatch.setattr(_reading, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.delattr(zipfile.ZipFile, "open")
+    with pytest.raises(ValueError, match="past the limit"):
+        datasets.load(path)
+
+
+def test_image_files_expands_folders_only(folder):
+    write(folder, PEOPLE)
+    (folder / "Readme").write_text("faces")
+    found = datasets.image_files([folder, folder / "missing.png"])
+    assert found == [folder / name for name in [*PEOPLE, "missing.png"]]
+
+
+LISTS = {
+    "plain": "path,label\na/1.png,Zoë\na/2.png,007\n",
+    "no header": "a/1.png,Zoë\na/2.png,007",
+    "OpenCV's": "a/1.png;Zoë\na/2.png;007\n",
+    "Excel's": "\ufeffsep=;\r\nMy faces;\r\n;\r\nFile;Who\r\na\\1.png;Zoë\r\n;\r\na\\2.png;007\r\n",
+    "tabs": "a/1.png\tZoë\ra/2.png\t007\r",
+    "typed": 'label, path\n Zoë , "a/1.png"\n\n"007", a/2.png,\n',
+    "pandas'": ",name,Label,file\n0,x,Zoë,a/1.png\n1,y,007,a/2.png\n",
+    "joined": "path,who\na/1.png,Zoë\npath,who\na/2.png,007\n",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("form", LISTS)
+def test_lists_as_people_save_them(folder, form, encoding):
+    X = write(folder, ["a/1.png", "a/2.png"])
+    (folder / "list.csv").write_bytes(LISTS[form].encode(encoding))
+    data = datasets.load(folder / "list.csv")
+    np.testing.assert_array_equal(data.X, X)
+    assert data.y.tolist() == ["Zoë", "007"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a/0.png,x\na/1.png,y\n", r"line 1: there is no file 'a/0\.png'"),
+        ("a/gone,x\na/1.png,x\n", "there is no file a/gone"),
+        ("a/1.png,x\na/gone,y\n", "line 2: there is no file"),
+        ("a/1.png,x\na/2.png\n", r"line 2: a/2\.png has no label"),
+        ("a/1.png,x\na/2.png,#N/A\n", "line 2: .* has no label"),
+        ("b/1.png,x\n", r"b/1\.png is not in"),
+        ("file,age,mood\na/1.png,3,sad\n", "--labels .* one of age, mood"),
+        ("", "no row with a label"),
+    ],
+)
+def test_a_faulty_list_names_the_cause(folder, text, message):
+    write(folder, ["a/1.png", "a/2.png"])
+    (folder / "list.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        datasets.load(folder / "list.csv")
+
+
+def test_a_list_takes_a_column_and_a_legacy_encoding(folder, cli):
+    write(folder, ["1.png"])
+    path = folder / "list.csv"
+    path.write_text("file,age,who\n1.png,3,Zoë\n", encoding="cp1252")
+    assert "--encoding" in cli("info", path)[2]
+    assert "Zoë (1)" in cli("info", path, "--encoding", "cp1252", "--labels", "who")[1]
+
+
+def test_orl_reads_the_same_in_three_forms(data, tmp_path):
+    shutil.unpack_archive(data / "orl/att_faces_macos.zip", tmp_path)
+    first = datasets.load(data / "orl/att_faces.zip")
+    assert (first.X.shape, first.X.sum()) == ((400, 112, 92), 464_221_104)
+    for other in (data / "orl/att_faces_macos.zip", tmp_path, tmp_path / "att_faces"):
+        second = datasets.load(other)
+        np.testing.assert_array_equal(second.X, first.X)
+        np.testing.assert_array_equal(second.y, first.y)
+
+
+def test_the_yale_originals_need_no_options(data):
+    yale = datasets.load(data / "yale/yalefaces.zip")
+    assert yale.summary() == "165 samples of 243x320 in 15 classes of 11"
+    assert len(datasets.duplicates(yale.X)) == 9
+
+
+def test_pie_has_the_order_and_orientation_of_its_matlab_file(data):
+    pie = datasets.load(data / "pie/PIE.zip")
+    exact = datasets.load(data / "pie/PIE_32x32_first10people.mat")
+    assert pie.X.shape == (11_554, 32, 32)
+    np.testing.assert_array_equal(pie.y[:1700].astype(int), exact.y)
+    assert np.std(pie.X[:1700] - exact.X.astype(float)) < 5
