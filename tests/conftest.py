@@ -1,8 +1,11 @@
+import importlib
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from kronspace import _core
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -29,3 +32,11 @@ def cli(capsys):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(params=_core.available_isas())
+def isa(request, monkeypatch):
+    """Runs a test on the kernels of each instruction set that this CPU has."""
+    monkeypatch.setattr(
+        _core, "_kernels", importlib.import_module(_core._module_name(request.param))
+    )

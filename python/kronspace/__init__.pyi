@@ -4,9 +4,9 @@ from . import plots as plots
 from ._progress import show_progress as show_progress
 from .gabor import Gabor as Gabor
 from .lda import LDA as LDA
-from .margin import LBMMC as LBMMC
-from .margin import MMC as MMC
 from .margin import MarginProjection as MarginProjection
+from .mmc import LBMMC as LBMMC
+from .mmc import MMC as MMC
 from .model_files import load as load
 from .model_files import save as save
 from .mpca import MPCA as MPCA

@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(kronspace VERSION 0.1.0 LANGUAGES CXX)
+
+# The kernels: a header-only library.
+find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+find_package(OpenMP COMPONENTS CXX)
+
+add_library(kronspace INTERFACE)
+add_library(kronspace::kronspace ALIAS kronspace)
+target_include_directories(kronspace INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>)
+target_compile_features(kronspace INTERFACE cxx_std_17)
+target_compile_definitions(kronspace INTERFACE EIGEN_DONT_PARALLELIZE)
+target_link_libraries(kronspace INTERFACE Eigen3::Eigen $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+
+include(cmake/InstructionSets.cmake)
+
+# The Python modules: one for each instruction set. Within one module the linker would merge
+# Eigen's inline functions across instruction sets, which crashes older CPUs.
+option(KRONSPACE_PYTHON "Build the Python extension modules" ${SKBUILD})
+if(KRONSPACE_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  foreach(isa IN LISTS KRONSPACE_ISAS)
+    string(MAKE_C_IDENTIFIER "_kernels_${isa}" module)
+    pybind11_add_module(${module} NO_EXTRAS ${bindings})
+    target_link_libraries(${module} PRIVATE kronspace::kronspace)
+    target_compile_definitions(${module} PRIVATE KRONSPACE_MODULE=${module})
+    kronspace_target_isa(${module} ${isa})
+    install(TARGETS ${module} LIBRARY DESTINATION kronspace COMPONENT python)
+  endforeach()
+endif()

@@ -1,0 +1,45 @@
+#include "kronspace/neighbors.hpp"
+
+#include "arrays.hpp"
+
+namespace kronspace::bindings {
+
+template <class T>
+static View<const T> as_gallery(const py::array& array, const Samples& probes, bool cosine) {
+  const View<const T> gallery = as_rows<T>(array);
+  require(gallery.rows > 0 && gallery.cols == probes.size + cosine,
+          "the gallery must have rows, of the probes' size");
+  return gallery;
+}
+
+void bind_neighbors(py::module_& m) {
+  m.def(
+      "nearest",
+      [](const py::array& rows, const py::array& array, Index k, bool cosine) {
+        return with_precision(rows.dtype(), [&](auto zero) {
+          const Samples probes = as_samples(array);
+          const auto gallery = as_gallery<decltype(zero)>(rows, probes, cosine);
+          require(0 < k && k <= gallery.rows, "k must be from 1 to the gallery's size");
+          Neighbors out = released([&] { return nearest(gallery, probes, k, cosine); });
+          return py::object(py::make_tuple(std::move(out.squared_distances), std::move(out.rows)));
+        });
+      },
+      "gallery"_a, "probes"_a, "k"_a, "cosine"_a);
+
+  m.def(
+      "class_ranks",
+      [](const py::array& rows, const Array<Index>& labels, const py::array& array,
+         const Array<Index>& truth, bool cosine) {
+        return with_precision(rows.dtype(), [&](auto zero) {
+          const Samples probes = as_samples(array);
+          const auto gallery = as_gallery<decltype(zero)>(rows, probes, cosine);
+          const Index* known = indices(labels, gallery.rows, gallery.rows);
+          const Index* claimed = values(truth, probes.n, "there must be one label a probe");
+          const Index n_classes = 1 + span(known, gallery.rows).maxCoeff();
+          return run([&] { return class_ranks(gallery, known, n_classes, probes, claimed, cosine); });
+        });
+      },
+      "gallery"_a, "labels"_a, "probes"_a, "truth"_a, "cosine"_a);
+}
+
+}  // namespace kronspace::bindings

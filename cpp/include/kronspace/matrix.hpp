@@ -1,0 +1,100 @@
+// Owned and borrowed matrices, and copies between them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "kronspace/simd.hpp"
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
+namespace kronspace {
+
+template <class T>
+using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+template <class T>
+using Vector = Eigen::Array<T, Eigen::Dynamic, 1>;
+
+/// `count` neighbouring values as an Eigen array.
+template <class T>
+auto span(T* data, Index count) {
+  using Plain = Vector<std::remove_const_t<T>>;
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Plain, Plain>>(data, count);
+}
+
+/// A matrix to be overwritten. A large one asks for huge pages, which are far cheaper to touch.
+template <class T>
+Matrix<T> uninitialized(Index rows, Index cols) {
+  Matrix<T> matrix(rows, cols);
+#if defined(MADV_HUGEPAGE)
+  if (const std::size_t bytes = matrix.size() * sizeof(T); bytes >= (4u << 20)) {
+    const auto start = reinterpret_cast<std::uintptr_t>(matrix.data());
+    madvise(reinterpret_cast<void*>(start - start % 4096), bytes + start % 4096, MADV_HUGEPAGE);
+  }
+#endif
+  return matrix;
+}
+
+/// Room for `count` values, and for a last vector that runs over their end.
+template <class T>
+Vector<T> loose_buffer(Index count) {
+  return Vector<T>::Zero(count + width<T>);
+}
+
+/// A borrowed matrix with any strides, counted in elements.
+template <class T>
+struct View {
+  T* data;
+  Index rows, cols, row_step, col_step = 1;
+
+  T& operator()(Index i, Index j) const { return data[i * row_step + j * col_step]; }
+  T* row(Index i) const { return data + i * row_step; }
+  View block(Index i, Index j, Index n_rows, Index n_cols) const {
+    return {data + i * row_step + j * col_step, n_rows, n_cols, row_step, col_step};
+  }
+  View row_range(Index first, Index count) const { return block(first, 0, count, cols); }
+  View transposed() const { return {data, cols, rows, col_step, row_step}; }
+  operator View<const T>() const { return {data, rows, cols, row_step, col_step}; }
+};
+
+template <class T>
+View<T> view(Matrix<T>& matrix) {
+  return {matrix.data(), matrix.rows(), matrix.cols(), matrix.cols()};
+}
+
+template <class T>
+View<const T> view(const Matrix<T>& matrix) {
+  return {matrix.data(), matrix.rows(), matrix.cols(), matrix.cols()};
+}
+
+/// Copy a matrix of any strides to one with contiguous rows. Transposes go through registers.
+template <class T>
+void copy(View<const T> from, View<T> to) {
+  constexpr Index W = width<T>;
+  // At an edge the last vector steps back, and overlaps the one before it.
+  if (from.col_step == 1 && from.cols >= W) {
+    for (Index i = 0; i < from.rows; ++i)
+      for (Index next = 0; next < from.cols; next += W) {
+        const Index j = std::min(next, from.cols - W);
+        store(to.row(i) + j, load(from.row(i) + j));
+      }
+  } else if (from.row_step == 1 && from.rows >= W && from.cols >= W) {
+    for (Index next_j = 0; next_j < from.cols; next_j += W)
+      for (Index next_i = 0; next_i < from.rows; next_i += W) {
+        const Index i = std::min(next_i, from.rows - W), j = std::min(next_j, from.cols - W);
+        Eigen::internal::PacketBlock<Vec<T>, W> square;
+        KRONSPACE_UNROLL
+        for (Index k = 0; k < W; ++k) square.packet[k] = load(from.data + i + (j + k) * from.col_step);
+        Eigen::internal::ptranspose(square);
+        KRONSPACE_UNROLL
+        for (Index k = 0; k < W; ++k) store(to.row(i + k) + j, square.packet[k]);
+      }
+  } else {
+    for (Index i = 0; i < from.rows; ++i)
+      for (Index j = 0; j < from.cols; ++j) to.row(i)[j] = from(i, j);
+  }
+}
+
+}  // namespace kronspace

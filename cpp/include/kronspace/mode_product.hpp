@@ -1,0 +1,146 @@
+// Mode products: samples times one factor along each of their axes.
+#pragma once
+
+#include <optional>
+
+#include "kronspace/product.hpp"
+#include "kronspace/samples.hpp"
+
+namespace kronspace {
+
+/// One (size, rank) matrix a mode, or nothing for a mode that is left whole.
+using Factors = std::vector<std::optional<Matrix<double>>>;
+
+/// The mode products to apply to every sample, in their cheapest order.
+template <class T>
+struct Projection {
+  /// Takes (outer, size, inner) to (outer, rank, inner). With no factor it gives (outer, inner, size).
+  struct Step {
+    Index outer, size, inner, rank;
+    Vector<T> factor;
+  };
+
+  std::vector<Step> steps;
+  Index sample_size, core_size;
+  Index batch;  ///< samples to take at once: few enough to stay in cache, enough to fill the tiles
+
+  /// With `free_mode`, that mode is left whole and moved last, so that the core's rows are its
+  /// fibres and every product runs along it.
+  Projection(Shape shape, const Factors& factors, std::optional<Index> free_mode = std::nullopt)
+      : sample_size(volume(shape)) {
+    std::vector<const Matrix<double>*> pending;
+    for (const auto& factor : factors) pending.push_back(factor ? &*factor : nullptr);
+    if (free_mode) {
+      const Index k = *free_mode;
+      if (Step move = step(shape, k); move.inner > 1) steps.push_back(std::move(move));
+      pending[k] = nullptr;
+      std::rotate(shape.begin() + k, shape.begin() + k + 1, shape.end());
+      std::rotate(pending.begin() + k, pending.begin() + k + 1, pending.end());
+    }
+    const Index fibres = sample_size / shape.back();
+    batch = std::max({Index{1}, Index(16384 / sizeof(T)) / sample_size,
+                      shape.back() > 128 ? block_depth / fibres : 1});
+
+    for (Index k; (k = cheapest(shape, pending)) >= 0; pending[k] = nullptr) {
+      Step product = step(shape, k);
+      shape[k] = product.rank = pending[k]->cols();
+      product.factor = loose_buffer<T>(pending[k]->size());
+      product.factor.head(pending[k]->size()) =
+          span(pending[k]->data(), pending[k]->size()).template cast<T>();
+      steps.push_back(std::move(product));
+    }
+    core_size = volume(shape);
+  }
+
+ private:
+  static Step step(const Shape& shape, Index k) {
+    const auto mode = shape.begin() + k;
+    return {volume(shape.begin(), mode), *mode, volume(mode + 1, shape.end()), *mode, {}};
+  }
+
+  /// The pending mode that removes most values for each vector operation, or -1.
+  static Index cheapest(const Shape& shape, const std::vector<const Matrix<double>*>& pending) {
+    Index best = -1;
+    double best_gain = 0;
+    for (Index k = 0; k < Index(shape.size()); ++k) {
+      if (!pending[k]) continue;
+      const Index rank = pending[k]->cols(), inner = step(shape, k).inner;
+      const Index run = inner > 1 ? inner : rank;
+      const double gain = (1.0 / rank - 1.0 / shape[k]) * run / round_up(run, width<T>);
+      if (best < 0 || gain > best_gain) best = k, best_gain = gain;
+    }
+    return best;
+  }
+};
+
+/// Whether a product is large enough to repay packing its right operand.
+inline bool worth_packing(Index rows, Index depth, Index cols) {
+  return rows >= 48 && depth * cols > 128 * 128;
+}
+
+/// One thread's room to apply a Projection.
+template <class T>
+class Projector {
+ public:
+  explicit Projector(const Projection<T>& plan) : plan_(plan) {
+    for (const auto& step : plan.steps)
+      results_.push_back(loose_buffer<T>(plan.batch * step.outer * step.rank * step.inner));
+  }
+
+  /// The cores of up to `batch` samples, valid until the next call. A readable vector follows both.
+  const T* operator()(const T* in, Index count) {
+    for (std::size_t s = 0; s < results_.size(); ++s) {
+      const auto& [outer, size, inner, rank, factor] = plan_.steps[s];
+      const View<const T> U{factor.data(), size, rank, rank};
+      const Index slices = count * outer;
+      T* const out = results_[s].data();
+      if (inner == 1) {
+        times({in, slices, size, size}, U, {out, slices, rank, rank});
+      } else {
+        for (Index i = 0; i < slices; ++i) {
+          const View<const T> slice{in + i * size * inner, size, inner, inner};
+          T* const to = out + i * rank * inner;
+          if (factor.size() == 0)
+            copy<T>(slice.transposed(), {to, inner, size, size});
+          else
+            times(U.transposed(), slice, {to, rank, inner, inner});
+        }
+      }
+      in = out;
+    }
+    return in;
+  }
+
+ private:
+  static void times(View<const T> A, View<const T> B, View<T> C) {
+    if (worth_packing(A.rows, A.cols, B.cols))
+      multiply(A, B, C);
+    else
+      multiply_loose(A, B, C, false);
+  }
+
+  const Projection<T>& plan_;
+  std::vector<Vector<T>> results_;
+};
+
+/// Row i is (X_i - center) with every mode projected, in C order. `center` may be null.
+template <class T>
+Matrix<T> project(const Samples& X, const T* center, const Factors& factors) {
+  Projection<T> plan(X.shape, factors);
+  plan.batch = std::clamp<Index>(X.n, 1, plan.batch);
+  Matrix<T> cores = uninitialized<T>(X.n, plan.core_size);
+  parallel_for(
+      chunks(X.n, X.size, std::max<Index>(1 << 14, plan.batch * X.size)),
+      [&] { return std::pair(loose_buffer<T>(plan.batch * X.size), Projector<T>(plan)); },
+      [&](auto& room, Index first, Index length) {
+        auto& [buffer, projector] = room;
+        for (Index i = first; i < first + length; i += plan.batch) {
+          const Index count = std::min(plan.batch, first + length - i);
+          const T* batch = projector(X.fetch(i, count, center, buffer.data()), count);
+          std::copy_n(batch, count * plan.core_size, &cores(i, 0));
+        }
+      });
+  return cores;
+}
+
+}  // namespace kronspace

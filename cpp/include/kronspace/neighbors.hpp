@@ -1,0 +1,198 @@
+// Exact nearest neighbours. A float32 product bounds every distance from below, and only the few
+// candidates that the bounds cannot rule out are measured, by their differences, in double.
+#pragma once
+
+#include <utility>
+
+#include "kronspace/normalize.hpp"
+#include "kronspace/product.hpp"
+
+namespace kronspace {
+
+/// A squared distance and a gallery row. Equal distances go to the earlier row.
+using Neighbor = std::pair<double, Index>;
+
+namespace detail {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
+
+template <class T>
+double squared_distance(const double* probe, const T* row, Index size) {
+  constexpr Index lanes = 32;
+  double sums[lanes] = {};
+  const Index whole = size - size % lanes;
+  const auto square = [&](Index j) { return (probe[j] - row[j]) * (probe[j] - row[j]); };
+  for (Index j = 0; j < whole; j += lanes)
+    for (Index lane = 0; lane < lanes; ++lane) sums[lane] += square(j + lane);
+  for (Index j = whole; j < size; ++j) sums[j - whole] += square(j);
+  return Eigen::Map<Eigen::Array<double, lanes, 1>>(sums).sum();
+}
+
+/// One probe's view of the gallery: bounds[j] <= scale * distance(j) + offset.
+template <class T>
+struct Candidates {
+  View<const T> gallery;
+  const double* probe;
+  const float* bounds;
+  double scale, offset;
+
+  Neighbor measure(Index j) const {
+    return {squared_distance(probe, gallery.row(j), gallery.cols), j};
+  }
+
+  /// Call visit(j), in order, for each row that may lie within `limit`, which visit may lower.
+  template <class Visit>
+  void within(const double& limit, Visit visit) const {
+    constexpr Index run = 64;
+    for (Index first = 0; first < gallery.rows; first += run) {
+      const Index count = std::min(run, gallery.rows - first);
+      const auto may_be_near = [&](double bound) { return !(bound > scale * limit + offset); };
+      if (!may_be_near(span(bounds + first, count).minCoeff())) continue;
+      for (Index j = first; j < first + count; ++j)
+        if (may_be_near(bounds[j])) visit(j);
+    }
+  }
+};
+
+/// Read probe i into `out`, as its direction if `cosine`. Returns whether it is finite.
+inline bool read_probe(const Samples& probes, Index i, bool cosine, double* out) {
+  probes.read<double>(i, nullptr, out);
+  if (cosine) out[probes.size] = !scale_to_unit(out, probes.size);
+  return (span(out, probes.size) * 0).sum() == 0;
+}
+
+/// For a few probes the gallery is not worth converting: measure it all.
+template <class T, class Answer>
+void search_directly(View<const T> gallery, const Samples& probes, bool cosine, Answer answer) {
+  Vector<double> probe(gallery.cols), distances(gallery.rows);
+  for (Index i = 0; i < probes.n; ++i) {
+    if (!read_probe(probes, i, cosine, probe.data())) continue;
+    parallel_for(chunks(gallery.rows, gallery.cols), [&](Index j) {
+      distances[j] = squared_distance(probe.data(), gallery.row(j), gallery.cols);
+    });
+    const double scale = 1 / std::clamp(distances.maxCoeff(), 1e-300, 1e300);
+    const Vector<float> bounds = (distances * (scale * (1 - 1e-6))).min(1.0).cast<float>();
+    answer(i, Candidates<T>{gallery, probe.data(), bounds.data(), scale, 1e-30});
+  }
+}
+
+/// With u and v a probe and a row, centred and scaled, |u - v|^2 / 2 = |u|^2 / 2 + |v|^2 / 2 - u.v.
+/// The float32 product errs by less than slack * (|u|^2 + |v|^2) / 2, which is taken off.
+template <class T, class Answer>
+void search_by_bounds(View<const T> gallery, const Samples& probes, bool cosine, Answer answer) {
+  const Index n = gallery.rows, size = gallery.cols;
+  const double slack = (std::min(size, block_depth) + size / block_depth + 16) *
+                       double(std::numeric_limits<float>::epsilon());
+  const auto row = [&](Index j) { return span(gallery.row(j), size).template cast<double>(); };
+
+  // Any centre and scale give true bounds, and those of a few rows give tight ones.
+  const Index every = ceil_div(n, 32);
+  Vector<double> center = Vector<double>::Zero(size);
+  double reach = 0;
+  for (Index j = 0; j < n; j += every) center += row(j) / double(ceil_div(n, every));
+  for (Index j = 0; j < n; j += every) reach = std::max(reach, (row(j) - center).abs().maxCoeff());
+  const double scale = 1 / std::clamp(reach, 1e-150, 1e150);
+
+  // Writes sign * u, and returns its lowered |u|^2 / 2: minus infinity if u is too long to bound.
+  const auto convert = [&](const auto* x, double sign, float* out) {
+    for (Index k = 0; k < size; ++k) out[k] = static_cast<float>((x[k] - center[k]) * (sign * scale));
+    const double square = span(out, size).template cast<double>().square().sum();
+    if (square < 1e30) return square * (1 - slack) / 2;
+    span(out, size).setZero();
+    return -infinity;
+  };
+  Matrix<float> V = uninitialized<float>(n, size + 1);
+  parallel_for(chunks(n, size), [&](Index j) {
+    V(j, size) = static_cast<float>(convert(gallery.row(j), 1, &V(j, 0)));
+  });
+
+  const Index most = std::clamp<Index>((1 << 21) / n, 24, 384);
+  const Index tasks = round_up(ceil_div(probes.n, most), max_threads());
+  const Chunks range{probes.n, ceil_div(probes.n, tasks)};
+  struct Room {
+    Matrix<float> U, bounds;
+    Vector<double> half_squares, probe;
+  };
+  parallel_for(
+      range,
+      [&] {
+        return Room{Matrix<float>(range.step, size + 1), Matrix<float>(range.step, n),
+                    Vector<double>(range.step), Vector<double>(size)};
+      },
+      [&](Room& room, Index first, Index count) {
+        double* const probe = room.probe.data();
+        for (Index i = 0; i < count; ++i) {
+          read_probe(probes, first + i, cosine, probe);
+          room.half_squares[i] = convert(probe, -1, &room.U(i, 0));
+          room.U(i, size) = 1;
+        }
+        multiply<float>(view(room.U).row_range(0, count), view(V).transposed(),
+                        view(room.bounds).row_range(0, count));
+        for (Index i = 0; i < count; ++i)
+          if (read_probe(probes, first + i, cosine, probe))
+            answer(first + i, Candidates<T>{gallery, probe, &room.bounds(i, 0), scale * scale / 2,
+                                            1e-30 - room.half_squares[i]});
+      });
+}
+
+/// Call answer(i, candidates) for each finite probe.
+template <class T, class Answer>
+void search(View<const T> gallery, const Samples& probes, bool cosine, Answer answer) {
+  if (probes.n < 6)
+    search_directly(gallery, probes, cosine, answer);
+  else
+    search_by_bounds(gallery, probes, cosine, answer);
+}
+
+}  // namespace detail
+
+struct Neighbors {
+  Matrix<double> squared_distances;  ///< NaN for a probe that is not finite
+  Matrix<Index> rows;
+};
+
+/// Each probe's k nearest rows of the gallery, nearest first. For `cosine`, the gallery is
+/// unit_length(samples, true).
+template <class T>
+Neighbors nearest(View<const T> gallery, const Samples& probes, Index k, bool cosine) {
+  Neighbors out{Matrix<double>::Constant(probes.n, k, std::nan("")), Matrix<Index>::Zero(probes.n, k)};
+  detail::search(gallery, probes, cosine, [&](Index i, const detail::Candidates<T>& candidates) {
+    std::vector<Neighbor> heap;
+    double limit = detail::infinity;
+    candidates.within(limit, [&](Index j) {
+      heap.push_back(candidates.measure(j));
+      std::push_heap(heap.begin(), heap.end());
+      if (Index(heap.size()) > k) {
+        std::pop_heap(heap.begin(), heap.end());
+        heap.pop_back();
+      }
+      if (Index(heap.size()) == k) limit = heap.front().first;
+    });
+    std::sort_heap(heap.begin(), heap.end());
+    for (std::size_t r = 0; r < heap.size(); ++r)
+      std::tie(out.squared_distances(i, r), out.rows(i, r)) = heap[r];
+  });
+  return out;
+}
+
+/// Each probe's true class's place, from 1, when classes are ordered by their nearest rows.
+/// It is 0 for a probe that is not finite.
+template <class T>
+Vector<Index> class_ranks(View<const T> gallery, const Index* labels, Index n_classes,
+                          const Samples& probes, const Index* truth, bool cosine) {
+  Vector<Index> ranks = Vector<Index>::Zero(probes.n);
+  detail::search(gallery, probes, cosine, [&](Index i, const detail::Candidates<T>& candidates) {
+    Neighbor own{detail::infinity, gallery.rows};
+    candidates.within(own.first, [&](Index j) {
+      if (labels[j] == truth[i]) own = std::min(own, candidates.measure(j));
+    });
+    std::vector<bool> nearer(n_classes);
+    candidates.within(own.first, [&](Index j) {
+      if (labels[j] != truth[i] && !nearer[labels[j]]) nearer[labels[j]] = candidates.measure(j) < own;
+    });
+    ranks[i] = 1 + std::count(nearer.begin(), nearer.end(), true);
+  });
+  return ranks;
+}
+
+}  // namespace kronspace

@@ -1,0 +1,128 @@
+// A mode's scatter matrix, summed over samples, with the other modes projected.
+#pragma once
+
+#include "kronspace/mode_product.hpp"
+
+namespace kronspace {
+
+/// What is summed: w_i A_i B_i^T, made symmetric. A_i is the mode's unfolding of X_i - center with
+/// the other modes projected, and B_i is the same of Z_i.
+template <class T>
+struct ScatterTerms {
+  const Samples& X;
+  const T* center = nullptr;        ///< null for 0
+  const Samples* Z = nullptr;       ///< null for B_i = A_i
+  const double* weights = nullptr;  ///< null for 1
+};
+
+namespace detail {
+
+/// One thread's running sum for one mode.
+template <class T>
+class ModeScatter {
+ public:
+  ModeScatter(const Projection<T>& plan, Index size, const ScatterTerms<T>& terms)
+      : core_size_(plan.core_size), left_(plan), sum_(size, round_up(size, width<T>)) {
+    if (terms.Z) right_.emplace(plan);
+    if (terms.weights) weighted_ = loose_buffer<T>(plan.batch * core_size_);
+  }
+
+  /// Add `count` samples, or start anew with them.
+  void add(const T* x, const T* z, const double* weights, Index count, bool anew) {
+    const T* a = left_(x, count);
+    const T* b = z ? (*right_)(z, count) : a;
+    if (weights) {
+      for (Index i = 0; i < count; ++i)
+        weighted_.segment(i * core_size_, core_size_) =
+            static_cast<T>(weights[i]) * span(b + i * core_size_, core_size_);
+      b = weighted_.data();
+    }
+    const Index size = sum_.rows(), fibres = count * core_size_ / size;
+    const View<const T> A{a, size, fibres, 1, size}, B{b, fibres, size, size};
+    const View<T> S = view(sum_).block(0, 0, size, size);
+    if (size > 128) {
+      multiply(A, B, S, !anew, z ? Triangles{} : Triangles::lower_result());
+      return;
+    }
+    for (Index k = 0, depth; k < fibres; k += depth, anew = false) {
+      depth = next_piece(fibres - k, 128);
+      // Without Z the sum is symmetric, so each band of rows stops at the diagonal.
+      for (Index i = 0, rows; i < size; i += rows) {
+        rows = z ? size : std::min(std::max<Index>(width<T>, 4), size - i);
+        multiply_loose(A.block(i, k, rows, depth), B.row_range(k, depth),
+                       S.block(i, 0, rows, i + rows), !anew);
+      }
+    }
+  }
+
+  /// Add the sum to `total`: all of it with Z, else its lower triangle.
+  void merge_into(Matrix<double>& total) const {
+    for (Index i = 0; i < total.rows(); ++i) {
+      const Index count = right_ ? total.cols() : i + 1;
+      span(&total(i, 0), count) += span(&sum_(i, 0), count).template cast<double>();
+    }
+  }
+
+ private:
+  Index core_size_;
+  Projector<T> left_;
+  std::optional<Projector<T>> right_;
+  Vector<T> weighted_;
+  Matrix<T> sum_;
+};
+
+}  // namespace detail
+
+/// The scatter of each of `modes`, in one pass over the samples. A mode's own factor is ignored.
+/// Products are in T, and the sums of chunks of samples are added up in double.
+template <class T>
+std::vector<Matrix<double>> scatters(const ScatterTerms<T>& terms, const Factors& factors,
+                                     const std::vector<Index>& modes) {
+  const Samples& X = terms.X;
+  std::vector<Projection<T>> plans;
+  std::vector<Matrix<double>> totals;
+  Index batch = 1, least = 1 << 15;
+  for (Index mode : modes) {
+    const Index size = X.shape[mode];
+    batch = std::max(batch, plans.emplace_back(X.shape, factors, mode).batch);
+    least = std::max(least, size * 512);  // enough fibres to repay a merge
+    totals.push_back(Matrix<double>::Zero(size, size));
+  }
+  batch = std::clamp<Index>(X.n, 1, batch);
+  for (auto& plan : plans) plan.batch = batch;
+
+  struct Room {
+    Vector<T> x, z;
+    std::vector<detail::ModeScatter<T>> sums;
+  };
+  parallel_reduce(
+      chunks(X.n, X.size, least, 1 << 18),
+      [&] {
+        Room room{loose_buffer<T>(batch * X.size), loose_buffer<T>(terms.Z ? batch * X.size : 0), {}};
+        for (std::size_t m = 0; m < modes.size(); ++m)
+          room.sums.emplace_back(plans[m], X.shape[modes[m]], terms);
+        return room;
+      },
+      [&](Room& room, Index first, Index length) {
+        for (Index i = first; i < first + length; i += batch) {
+          const Index count = std::min(batch, first + length - i);
+          const T* x = X.fetch(i, count, terms.center, room.x.data());
+          const T* z = terms.Z ? terms.Z->template fetch<T>(i, count, nullptr, room.z.data()) : nullptr;
+          for (auto& sum : room.sums)
+            sum.add(x, z, terms.weights ? terms.weights + i : nullptr, count, i == first);
+        }
+      },
+      [&](const Room& room) {
+        for (std::size_t m = 0; m < modes.size(); ++m) room.sums[m].merge_into(totals[m]);
+      });
+
+  for (Matrix<double>& S : totals) {
+    if (terms.Z)
+      S = ((S + S.transpose()) / 2).eval();
+    else
+      mirror_lower(view(S));
+  }
+  return totals;
+}
+
+}  // namespace kronspace

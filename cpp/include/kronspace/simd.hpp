@@ -1,0 +1,57 @@
+// The vector registers of the instruction set being compiled for, through Eigen's packets.
+#pragma once
+
+#include <Eigen/Core>
+
+namespace kronspace {
+
+using Eigen::Index;
+
+template <class T>
+using Vec = typename Eigen::internal::packet_traits<T>::type;
+
+/// How many T a vector holds.
+template <class T>
+inline constexpr Index width = Eigen::internal::packet_traits<T>::size;
+
+#if defined(EIGEN_VECTORIZE_AVX512) || EIGEN_ARCH_ARM64
+inline constexpr int vector_registers = 32;
+#else
+inline constexpr int vector_registers = 16;
+#endif
+
+inline constexpr Index cache_line = 64;
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+
+template <class T>
+EIGEN_ALWAYS_INLINE Vec<T> load(const T* from) {
+  return Eigen::internal::ploadu<Vec<T>>(from);
+}
+
+template <class T>
+EIGEN_ALWAYS_INLINE void store(T* to, const Vec<T>& values) {
+  Eigen::internal::pstoreu(to, values);
+}
+
+template <class T>
+EIGEN_ALWAYS_INLINE Vec<T> broadcast(T value) {
+  return Eigen::internal::pset1<Vec<T>>(value);
+}
+
+/// Ask for the cache line at `address`, which need not be readable.
+EIGEN_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
+  __builtin_prefetch(address, 0, 2);
+#endif
+}
+
+}  // namespace kronspace
+
+/// Unroll the next loop whole, so that the array that it indexes lives in registers.
+#if defined(__GNUC__)
+#define KRONSPACE_UNROLL _Pragma("GCC unroll 16")
+#else
+#define KRONSPACE_UNROLL
+#endif

@@ -1,0 +1,87 @@
+// The register-tiled product that every kernel stands on, written once over the vector width.
+#pragma once
+
+#include <array>
+#include <utility>
+
+#include "kronspace/matrix.hpp"
+
+namespace kronspace {
+
+/// A tile of the result is up to max_tile_rows(v) rows of v vectors, all held in registers.
+inline constexpr int max_tile_vectors = vector_registers / 8;
+constexpr int max_tile_rows(Index vectors) {
+  return static_cast<int>(std::min<Index>(8, vector_registers * 3 / 4 / vectors));
+}
+
+namespace detail {
+
+template <class T, int Rows, int Vectors>
+void tile(Index depth, const T* a, Index a_row, Index a_col, const T* b, Index b_row, T* c,
+          Index c_row, bool add) {
+  constexpr Index W = width<T>;
+  Vec<T> sum[Rows][Vectors];
+  KRONSPACE_UNROLL
+  for (int i = 0; i < Rows; ++i) {
+    KRONSPACE_UNROLL
+    for (int v = 0; v < Vectors; ++v) sum[i][v] = broadcast(T(0));
+  }
+  for (Index k = 0; k < depth; ++k, a += a_col, b += b_row) {
+    Vec<T> right[Vectors];
+    KRONSPACE_UNROLL
+    for (int v = 0; v < Vectors; ++v) right[v] = load(b + v * W);
+    KRONSPACE_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      const Vec<T> left = broadcast(a[i * a_row]);
+      KRONSPACE_UNROLL
+      for (int v = 0; v < Vectors; ++v) sum[i][v] = Eigen::internal::pmadd(left, right[v], sum[i][v]);
+    }
+  }
+  KRONSPACE_UNROLL
+  for (int i = 0; i < Rows; ++i, c += c_row) {
+    KRONSPACE_UNROLL
+    for (int v = 0; v < Vectors; ++v)
+      store(c + v * W, add ? Eigen::internal::padd(load(c + v * W), sum[i][v]) : sum[i][v]);
+  }
+}
+
+template <class T, int... I>
+constexpr auto tile_table(std::integer_sequence<int, I...>) {
+  return std::array{&tile<T, std::min(I % 8 + 1, max_tile_rows(I / 8 + 1)), I / 8 + 1>...};
+}
+
+}  // namespace detail
+
+/// C = A B, or C += A B, for one tile. Rows of B and C are contiguous, and are read and written in
+/// whole vectors, past `cols` if need be.
+template <class T>
+EIGEN_ALWAYS_INLINE void multiply_tile(View<const T> A, View<const T> B, View<T> C, bool add) {
+  static constexpr auto tiles =
+      detail::tile_table<T>(std::make_integer_sequence<int, 8 * max_tile_vectors>{});
+  tiles[8 * (ceil_div(C.cols, width<T>) - 1) + C.rows - 1](
+      A.cols, A.data, A.row_step, A.col_step, B.data, B.row_step, C.data, C.row_step, add);
+}
+
+/// The size of the next piece, when `left` is cut into pieces of at most `most` with no runt.
+constexpr Index next_piece(Index left, Index most) {
+  return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
+}
+
+/// The same for any size, on operands that are in cache. B and C need only a vector of slack at
+/// their very end: tiles go right to left and downward, so what spills over a row is overwritten
+/// later. With `add`, though, rows of C must be padded to whole vectors.
+template <class T>
+void multiply_loose(View<const T> A, View<const T> B, View<T> C, bool add) {
+  constexpr Index W = width<T>;
+  for (Index left = ceil_div(C.cols, W); left > 0;) {
+    const Index vectors = next_piece(left, max_tile_vectors), most = max_tile_rows(vectors);
+    left -= vectors;
+    const View<const T> panel = B.block(0, left * W, B.rows, vectors * W);
+    for (Index i = 0, rows; i < C.rows; i += rows) {
+      rows = next_piece(C.rows - i, most);
+      multiply_tile(A.row_range(i, rows), panel, C.block(i, left * W, rows, vectors * W), add);
+    }
+  }
+}
+
+}  // namespace kronspace

@@ -1,0 +1,28 @@
+"""The compiled kernels, from the build for this CPU. `_core.pyi` describes them."""
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+
+def _module_name(isa: str) -> str:
+    return f"{__package__}._kernels_{isa.replace('-', '_')}"
+
+
+def available_isas() -> list[str]:
+    runnable = import_module(_module_name("baseline")).cpu_instruction_sets()
+    return [isa for isa in runnable if find_spec(_module_name(isa))]
+
+
+ISA = os.environ.get("KRONSPACE_ISA") or available_isas()[-1]
+if ISA not in available_isas():
+    raise ValueError(f"KRONSPACE_ISA is {ISA!r}; this machine has {', '.join(available_isas())}")
+
+_kernels = import_module(_module_name(ISA))
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_kernels.release_threads)
+
+
+def __getattr__(name: str) -> Any:
+    return getattr(_kernels, name)

@@ -1,0 +1,103 @@
+"""The compiled kernels. Samples `X` are C-ordered uint8, float32 or float64, samples first.
+
+`precision` is the dtype, float32 or float64, in which products are computed. No kernel holds the
+GIL, and each gives the same bits at any number of threads.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Array: TypeAlias = NDArray[Any]
+
+ISA: str
+"""The instruction set in use."""
+
+def available_isas() -> list[str]:
+    """The instruction sets that are built and that this CPU runs, the fastest last."""
+
+def max_threads() -> int: ...
+def all_finite(array: _Array) -> bool: ...
+def moments(X: _Array, origin: _Array) -> _Array:
+    """(2, size): the sums over samples of X - origin, and of its squares."""
+
+def class_sums(X: _Array, origin: _Array, labels: _Array, n_classes: int) -> _Array:
+    """(n_classes, size): the sum of X - origin over each class."""
+
+def residuals(
+    X: _Array,
+    centers: _Array,
+    precision: np.dtype,
+    *,
+    labels: _Array | None = None,
+    rows: _Array | None = None,
+) -> _Array:
+    """X[rows] - centers[labels], flat. Without `labels` there is one centre."""
+
+def unit_length(X: _Array, precision: np.dtype, *, mark_zeros: bool = False) -> _Array:
+    """Flat samples at unit length. `mark_zeros` adds a column that is 1 for samples of zeros."""
+
+def equalize(X: _Array, precision: np.dtype) -> _Array:
+    """Flat samples, each value replaced by the share of its sample that is no greater."""
+
+def project(
+    X: _Array,
+    factors: Sequence[_Array | None],
+    precision: np.dtype,
+    *,
+    center: _Array | None = None,
+) -> _Array:
+    """The flat cores of X - center. A mode whose factor is None is left whole."""
+
+def scatters(
+    X: _Array,
+    factors: Sequence[_Array | None],
+    modes: Sequence[int],
+    precision: np.dtype,
+    *,
+    center: _Array | None = None,
+    Z: _Array | None = None,
+    weights: _Array | None = None,
+) -> list[_Array]:
+    """For each of `modes`, sym(sum_i w_i A_i B_i^T) in float64.
+
+    A_i is the mode's unfolding of X_i - center, with the other modes projected. B_i is the same
+    of Z_i, or else A_i.
+    """
+
+def product(A: _Array, B: _Array, *, upper: bool = False) -> _Array:
+    """A B, for matrices of one precision and any strides. `upper`: B is upper triangular."""
+
+def gram(A: _Array) -> _Array:
+    """A A^T."""
+
+def eigensolve(A: _Array, B: _Array | None = None) -> tuple[_Array, _Array]:
+    """The eigenvalues of A (against B), largest first, and their vectors as columns."""
+
+def orient(vectors: _Array) -> _Array:
+    """Sign each column so that its first entry within 0.1% of the largest is positive."""
+
+def pairwise(A: _Array, B: _Array, sigma: float | None = None) -> _Array:
+    """Squared distances between centred rows, or their Gaussian weights if `sigma` is given."""
+
+def laplacian_products(
+    X: _Array, class_sizes: Sequence[int], sigma: float | None, budget: int
+) -> tuple[_Array, _Array, float, float, float]:
+    """Z_t, Z_w, tr(LS_t), tr(LS_w) and sigma, for flat, centred samples sorted by class.
+
+    sym(X^T Z_t) = X^T L X / N^2 and sym(X^T Z_w) = X^T L_w X / N. Distances past `budget` bytes
+    are computed twice instead of kept.
+    """
+
+def nearest(gallery: _Array, probes: _Array, k: int, cosine: bool) -> tuple[_Array, _Array]:
+    """Squared distances and rows of each probe's k nearest; NaN for a probe that is not finite.
+
+    For `cosine` the gallery is `unit_length(..., mark_zeros=True)`.
+    """
+
+def class_ranks(
+    gallery: _Array, labels: _Array, probes: _Array, truth: _Array, cosine: bool
+) -> _Array:
+    """The place, from 1, of each probe's true class; 0 for a probe that is not finite."""

@@ -1,0 +1,61 @@
+"""The exact Gaussian graph, and the scatters of its two Laplacians."""
+
+from typing import Protocol
+
+import numpy as np
+
+from . import _core
+from ._blocks import Blocks
+from ._memory import available_memory, require_memory
+from ._modes import Modes
+from ._progress import stage
+from ._types import Scatter
+from ._validation import Classes
+
+DISTANCE_BUDGET = 1 << 30
+"""Bytes of distances kept between finding σ and using it. The rest are computed twice."""
+
+_USE_LANDMARKS = "Set n_landmarks (1024 is a good start) to fit block by block, in linear time."
+
+
+class Graph(Protocol):
+    """LS_t and LS_w: the total and within-class Laplacian scatters (eqs. 19 and 21)."""
+
+    sigma: float
+    total_trace: float
+    within_trace: float
+
+    def scatter(self, total: float, within: float) -> Scatter:
+        """The scatter total · LS_t + within · LS_w."""
+
+
+class ExactGraph:
+    """Holds Z_t = L X / N² and Z_w = L_w X / N, after which each scatter is linear in N."""
+
+    @staticmethod
+    def require_room(X: Blocks) -> None:
+        if X.distributed:
+            raise ValueError(f"The exact graph needs all samples on one machine. {_USE_LANDMARKS}")
+        n_bytes = (4 * X.size + 768) * len(X) * X.precision.itemsize
+        require_memory(n_bytes, f"The exact graph of {len(X):,} samples", _USE_LANDMARKS)
+
+    def __init__(self, modes: Modes, classes: Classes, sigma: float | None) -> None:
+        by_class = np.argsort(classes.labels, kind="stable")
+        X = _core.residuals(modes.X.load(), modes.center, modes.precision, rows=by_class)
+        budget = DISTANCE_BUDGET
+        if len(X) > 4096:
+            budget = min(budget, (available_memory() - 3 * X.nbytes) // 2)
+        with stage("Building the graph"):
+            Z_t, Z_w, self.total_trace, self.within_trace, self.sigma = _core.laplacian_products(
+                X, classes.counts.tolist(), sigma, budget
+            )
+        self.X, self.Z_t, self.Z_w = (A.reshape(-1, *modes.X.shape) for A in (X, Z_t, Z_w))
+
+    def scatter(self, total: float, within: float) -> Scatter:
+        X = self.X
+        if total and within:
+            Z, scale = self.Z_w * float(within / total), total
+            Z += self.Z_t
+        else:
+            Z, scale = (self.Z_t, total) if total else (self.Z_w, within)
+        return lambda mode, factors: scale * _core.scatters(X, factors, [mode], X.dtype, Z=Z)[0]

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from PIL import Image
+
+from kronspace import Equalize, Resize, UnitLength
+
+rng = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_unit_length_at_any_scale(scale):
+    X = rng.normal(size=(5, 4, 3))
+    expected = X / np.linalg.norm(X, axis=(1, 2), keepdims=True)
+    assert_allclose(UnitLength().fit_transform((X * scale).astype("f4")), expected, rtol=1e-5)
+
+
+def test_equalize_depends_only_on_the_order_of_values():
+    X = rng.integers(0, 256, size=(5, 9, 7), dtype="u1")
+    assert_allclose(Equalize().transform(np.sqrt(X / 255)), Equalize().transform(X))
+
+
+def test_resize_agrees_with_pillow_on_mixed_sizes():
+    images = [rng.random(size).astype("f4") for size in [(112, 92), (7, 5), (20, 33), (20, 16)]]
+    expected = [Image.fromarray(x).resize((16, 20), Image.Resampling.BILINEAR) for x in images]
+    assert_allclose(Resize((20, 16)).fit_transform(images), np.array(expected), atol=1e-6)
+
+
+def test_resize_keeps_colour_and_folds_flat_rows():
+    X = rng.random((2, 9, 7, 3))
+    assert_allclose(Resize((4, 5)).transform(X)[..., 1], Resize((4, 5)).transform(X[..., 1]))
+    flat = Resize((4, 5), sample_shape=(9, 7, 3)).transform(X.reshape(2, -1))
+    assert_allclose(flat, Resize((4, 5)).transform(X))
+
+
+def test_resize_refuses_a_bare_image_and_names_a_bad_one():
+    with pytest.raises(ValueError, match=r"X\[None\]"):
+        Resize().transform(np.ones((9, 7)))
+    with pytest.raises(ValueError, match="sample 1"):
+        Resize().transform([np.ones((9, 7)), np.full((3, 3), np.nan)])
