@@ -1,0 +1,87 @@
+"""Decide, on training data alone, whether unit length and cosine matching suit it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import make_pipeline
+
+import kronspace as ks
+
+from ._models import fit_transform
+from .splits import Split
+
+N_FOLDS = 5
+ENOUGH_PROBES = 300  # no more folds are fitted once so many samples have been held out
+
+
+class Matching(NamedTuple):
+    """Whether samples are scaled to unit length, and how their features are compared."""
+
+    unit_length: bool
+    metric: str
+
+    def __str__(self) -> str:
+        return f"unit length, {self.metric}" if self.unit_length else self.metric
+
+
+def choose(
+    steps: Sequence[BaseEstimator],
+    X: NDArray,
+    y: NDArray,
+    scalings: Sequence[bool],
+    metrics: Sequence[str],
+) -> Matching:
+    """The first scaling and metric, unless others are clearly better around `steps`."""
+    usual = Matching(scalings[0], metrics[0])
+    if len(scalings) == len(metrics) == 1:
+        return usual
+    misses: dict[Matching, list[bool]] = defaultdict(list)
+    for train, held in _folds(X, y):
+        try:
+            fold = {s: _features(steps, s, X[train], y[train], X[held]) for s in scalings}
+        except ValueError:  # too few samples without this fold; the real fit names other faults
+            continue
+        for scaling, (gallery, probes) in fold.items():
+            for metric in metrics:
+                matcher = ks.NearestNeighborClassifier(metric=metric).fit(gallery, y[train])
+                misses[Matching(scaling, metric)].extend(matcher.predict(probes) != y[held])
+    better = [m for m in misses if _clearly_fewer(np.array(misses[m]), np.array(misses[usual]))]
+    return min(better, key=lambda m: sum(misses[m]), default=usual)
+
+
+def _features(
+    steps: Sequence[BaseEstimator],
+    unit_length: bool,
+    X: NDArray,
+    y: NDArray,
+    probes: NDArray,
+) -> tuple[NDArray, NDArray]:
+    scale = ks.UnitLength() if unit_length else "passthrough"
+    return fit_transform(clone(make_pipeline(scale, *steps)), X, y, probes)
+
+
+def _clearly_fewer(misses: NDArray[np.bool_], usual: NDArray[np.bool_]) -> bool:
+    """Whether the errors are halved, or fall by two standard errors of a sign test."""
+    gain = int(usual.sum()) - int(misses.sum())
+    return gain > 0 and (2 * gain >= usual.sum() or gain**2 > 4 * (misses != usual).sum())
+
+
+def _folds(X: NDArray, y: NDArray) -> Iterator[Split]:
+    """Stratified folds that depend on the samples, not on their order or their scale."""
+    flat = X.reshape(len(X), -1)
+    fingerprint = np.einsum("ij,j->i", flat, np.random.default_rng(0).normal(size=flat.shape[1]))
+    classes = np.unique(y, return_inverse=True)[1]
+    # Copies are dropped: held out, they would be recognised by any setting.
+    order = np.unique(np.column_stack([classes, fingerprint]), axis=0, return_index=True)[1]
+    can_spare = np.bincount(classes[order])[classes[order]] > 1
+    fold_of = np.where(can_spare, np.arange(len(order)) % N_FOLDS, -1)
+    n_held = 0
+    for fold in range(N_FOLDS):
+        held = fold_of == fold
+        if held.any() and n_held < ENOUGH_PROBES:
+            yield order[~held], order[held]
+        n_held += held.sum()

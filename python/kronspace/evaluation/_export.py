@@ -1,0 +1,54 @@
+"""Write results as CSV and PNG files."""
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from .._text import csv_cell, shape_text
+from .curves import Curve
+from .rates import Result
+
+Row = Mapping[str, Any]
+
+
+def write_csv(path: Path, rows: Iterable[Row]) -> None:
+    """One line a row, under the keys of all rows."""
+    rows = list(rows)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        writer.writerows({key: csv_cell(value) for key, value in row.items()} for row in rows)
+
+
+def new_figure(rows: int = 1, columns: int = 1) -> tuple[Figure, Any]:
+    """A figure outside pyplot's care, and a 2-D array of its axes."""
+    size = (6.4, 4.2) if rows == columns == 1 else (4.0 * columns, 3.3 * rows)
+    figure = Figure(size, dpi=110, layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False)
+
+
+def result_rows(result: Result) -> Iterator[Row]:
+    """One row a split."""
+    for split, (rates, used) in enumerate(zip(result.rank_rates, result.matching, strict=True)):
+        yield {
+            "method": result.method,
+            "split": split + 1,
+            "accuracy": rates[0],
+            **{f"rank_{k}": rate for k, rate in enumerate(rates[1:], 2)},
+            "fit_seconds": result.fit_seconds[split],
+            "predict_seconds": result.predict_seconds[split],
+            "n_features": result.n_features[split],
+            **(used._asdict() if used else {}),
+        }
+
+
+def curve_rows(curve: Curve, parameter: str = "dimension") -> Iterator[Row]:
+    """One row for each split and value."""
+    for split, rates in enumerate(curve.per_split, 1):
+        for value, rate in zip(curve.dimensions, rates, strict=True):
+            cell = shape_text(value) if isinstance(value, tuple) else value
+            yield {"method": curve.method, "split": split, parameter: cell, "accuracy": rate}

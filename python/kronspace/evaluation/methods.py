@@ -1,0 +1,223 @@
+"""The one table of named methods, and the pipelines made from it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import kronspace as ks
+
+from ._choice import Matching, choose
+from ._models import flatten, seeded
+
+Ranks = int | float | tuple[int, ...] | None
+Steps = Callable[[Any], list[BaseEstimator]]  # takes the ranks, which the steps check
+
+METRICS = ("cosine", "euclidean")
+PAPER_SIZE = (32, 32)  # the MPCA+LDA paper's text has lost its image size
+PAPER_FEATURES = 11  # what that paper keeps before LDA
+
+
+class Form(NamedTuple):
+    """The steps that make features, for given ranks, and how the features are matched.
+
+    Where `matching` is None, cross-validation chooses it.
+    """
+
+    steps: Steps
+    matching: Matching | None = None
+    n_neighbors: int | str = 1
+
+
+def _count(ranks: Ranks) -> Any:
+    """The dimension of a method on flat vectors: as many features as `ranks` give."""
+    return math.prod(ranks) if isinstance(ranks, tuple) else ranks
+
+
+def _pixels(ranks: Ranks) -> list[BaseEstimator]:
+    return [FunctionTransformer(flatten)]
+
+
+def _pca(ranks: Ranks, usual: float) -> list[BaseEstimator]:
+    return [*_pixels(ranks), PCA(_count(ranks) or usual, svd_solver="full")]
+
+
+def _variance(X: NDArray, y: NDArray) -> NDArray:
+    return X.var(axis=0)
+
+
+def _published_mpca(ranks: Ranks) -> list[BaseEstimator]:
+    return [ks.MPCA(ranks)] if ranks else [ks.MPCA(), SelectKBest(_variance, k=PAPER_FEATURES)]
+
+
+def _published_mpca_lda(ranks: Ranks) -> list[BaseEstimator]:
+    return [ks.MPCALDA(ranks or 0.97, n_features=None if ranks else PAPER_FEATURES, shrinkage=0)]
+
+
+def _margin_paper(steps: Steps) -> Form:
+    """Zhan et al. do not mention unit length, but their rivals' rates need it."""
+    return Form(steps, Matching(unit_length=True, metric="cosine"))
+
+
+def _mpca_paper(steps: Steps) -> Form:
+    return Form(
+        lambda ranks: [ks.Resize(PAPER_SIZE), ks.Equalize(), *steps(ranks)],
+        Matching(unit_length=False, metric="euclidean"),
+        n_neighbors="cv",
+    )
+
+
+# Name: the default form, and the published one.
+_TABLE: dict[str, tuple[Form, Form]] = {
+    "baseline": (Form(_pixels), Form(_pixels, Matching(unit_length=False, metric="cosine"))),
+    "pca": (
+        Form(lambda ranks: _pca(ranks, 0.99)),
+        _mpca_paper(lambda ranks: _pca(ranks, PAPER_FEATURES)),
+    ),
+    "pca-lda": (
+        Form(lambda ranks: [*_pca(ranks, 0.99), ks.LDA()]),
+        _mpca_paper(lambda ranks: [*_pca(ranks, PAPER_FEATURES), ks.LDA(shrinkage=0)]),
+    ),
+    "mpca": (
+        Form(lambda ranks: [ks.MPCA(ranks) if ranks else ks.MPCA()]),
+        _mpca_paper(_published_mpca),
+    ),
+    "mpca-lda": (
+        Form(lambda ranks: [ks.MPCALDA(ranks) if ranks else ks.MPCALDA()]),
+        _mpca_paper(_published_mpca_lda),
+    ),
+    "mmc": (
+        Form(lambda ranks: [ks.MMC(_count(ranks))]),
+        _margin_paper(lambda ranks: [ks.MMC.published(_count(ranks))]),
+    ),
+    "lbmmc": (
+        Form(lambda ranks: [ks.LBMMC(ranks)]),
+        _margin_paper(lambda ranks: [ks.LBMMC.published(ranks)]),
+    ),
+    "tsa": (
+        Form(lambda ranks: [ks.TSA(ranks)]),
+        _margin_paper(lambda ranks: [ks.TSA.published(ranks)]),
+    ),
+    "margin": (
+        Form(lambda ranks: [ks.MarginProjection(ranks)]),
+        _margin_paper(lambda ranks: [ks.MarginProjection.published(ranks)]),
+    ),
+}
+
+METHODS = (*_TABLE, "recognizer")
+"""The names that `evaluate`, `sweep` and the command line know."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """A named method with options, or any transformer in the same frame.
+
+    The frame is `UnitLength`, the method, then the nearest neighbour by cosine. Unit length or
+    cosine is dropped where cross-validation on a split's training samples shows that to be
+    clearly better.
+
+    Parameters
+    ----------
+    projection : str or transformer
+        One of `METHODS`, or a scikit-learn transformer.
+    ranks : int, tuple of int or float, optional
+        The dimension of a named method: a rank for all modes or for each, or a share of the
+        variance for PCA and MPCA. A method on flat vectors keeps the product of a tuple.
+    published : bool
+        Use the paper's own settings, preprocessing and metric.
+    unit_length : bool, optional
+        Fix whether samples are scaled to unit length.
+    metric : {"cosine", "euclidean"}, optional
+        Fix the metric.
+    """
+
+    projection: str | BaseEstimator
+    _: KW_ONLY
+    ranks: Ranks = None
+    published: bool = False
+    unit_length: bool | None = None
+    metric: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.projection, str):
+            if self.projection not in METHODS:
+                raise ValueError(
+                    f"unknown method {self.projection!r}: choose from {', '.join(METHODS)}"
+                )
+        elif self.ranks is not None:
+            raise ValueError("ranks is for named methods: set the transformer's own parameter")
+        if self.published and self.projection not in _TABLE:
+            raise ValueError(f"{self.name} has no published form")
+        if self.metric not in (None, *METRICS):
+            raise ValueError(f"metric must be one of {METRICS}, got {self.metric!r}")
+        if self.ranks in (0, ()):
+            raise ValueError(f"ranks must be positive, got {self.ranks}")
+
+    @property
+    def name(self) -> str:
+        """The method's name, or the transformer's class name."""
+        return describe(self.projection)
+
+    def build(self, X: NDArray, y: NDArray, seed: int = 0) -> tuple[Pipeline, Matching | None]:
+        """The unfitted pipeline for these training samples, and the matching chosen for it."""
+        if self.projection == "recognizer":
+            return seeded(make_pipeline(ks.Recognizer()), seed), None
+        if isinstance(self.projection, str):
+            form = _TABLE[self.projection][self.published]
+        else:
+            form = Form(lambda ranks: [clone(self.projection)])
+        steps = [seeded(step, seed) for step in form.steps(self.ranks)]
+        scalings = [form.matching.unit_length] if form.matching else [True, False]
+        metrics = [form.matching.metric] if form.matching else list(METRICS)
+        matching = choose(
+            steps,
+            X,
+            y,
+            scalings if self.unit_length is None else [self.unit_length],
+            metrics if self.metric is None else [self.metric],
+        )
+        scale = [ks.UnitLength()] if matching.unit_length else []
+        matcher = ks.NearestNeighborClassifier(form.n_neighbors, metric=matching.metric)
+        return make_pipeline(*scale, *steps, matcher), matching
+
+
+Estimator: TypeAlias = str | Method | BaseEstimator
+
+
+def describe(estimator: Estimator) -> str:
+    """A short name for tables and plots."""
+    if isinstance(estimator, Method):
+        return estimator.name
+    if isinstance(estimator, Pipeline):
+        return " + ".join(describe(step) for _, step in estimator.steps if step is not None)
+    return estimator if isinstance(estimator, str) else type(estimator).__name__
+
+
+def resolve(estimator: Estimator) -> Method | BaseEstimator:
+    """A `Method` for a name or a transformer; a classifier stays as it is."""
+    if isinstance(estimator, Method):
+        return estimator
+    if isinstance(estimator, str):
+        return Method(estimator)
+    if hasattr(estimator, "predict"):
+        return estimator
+    if hasattr(estimator, "transform"):
+        return Method(estimator, unit_length=False)
+    raise TypeError(f"expected a method's name, a classifier or a transformer, got {estimator!r}")
+
+
+def build(
+    estimator: Method | BaseEstimator, X: NDArray, y: NDArray, seed: int
+) -> tuple[Pipeline, Matching | None]:
+    """`Method.build`, for classifiers too."""
+    if isinstance(estimator, Method):
+        return estimator.build(X, y, seed)
+    model = seeded(estimator, seed)
+    return model if isinstance(model, Pipeline) else make_pipeline(model), None
