@@ -14,9 +14,16 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from ._text import plot_text, shape_text
-from .evaluation import Curve, Result
+from .evaluation import Curve, OpenSetResult, Result
 
-__all__ = ["plot_basis", "plot_convergence", "plot_rank_rates", "plot_rates", "plot_sweep"]
+__all__ = [
+    "plot_basis",
+    "plot_convergence",
+    "plot_open_set",
+    "plot_rank_rates",
+    "plot_rates",
+    "plot_sweep",
+]
 
 RATE = "Recognition rate (%)"
 
@@ -64,6 +71,18 @@ def plot_sweep(
         low, high = np.clip([rates - band, rates + band], 0, 100)
         ax.fill_between(x, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
     return _finish(ax, "Dimension", "Error rate (%)" if error else RATE)
+
+
+def plot_open_set(result: OpenSetResult, ax: Axes | None = None) -> Axes:
+    """Known people named rightly against strangers accepted, as the threshold varies."""
+    ax = _axes(ax)
+    curve = 100 * result.curve_false_accept, 100 * result.curve_identified.mean(axis=0)
+    ax.plot(*curve, label="any threshold, mean over splits")
+    calibrated = 100 * result.false_accept, 100 * result.identified
+    ax.plot(*calibrated, "o", markersize=4, label="calibrated threshold, each split")
+    ax.set_xscale("symlog", linthresh=1, linscale=0.5)
+    ax.set_xticks(ticks := [0, 1, 2, 5, 10, 20, 50, 100], map(str, ticks))
+    return _finish(ax, "Strangers accepted (%)", "Known people named rightly (%)")
 
 
 def plot_convergence(

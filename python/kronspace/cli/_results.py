@@ -12,7 +12,7 @@ from rich import box
 from rich.table import Table
 
 from .._text import printable
-from ..evaluation import Curve, Result
+from ..evaluation import Curve, OpenSetResult, Result
 from ..evaluation._choice import Matching
 from ..evaluation._export import Row, curve_rows, new_figure, result_rows, write_csv
 from ..evaluation.rates import mean_and_sd
@@ -84,6 +84,23 @@ def curves(by_name: Mapping[str, Curve]) -> View:
         [curve.to_dict() for curve in named],
         {"results": [row for curve in named for row in curve_rows(curve)]},
         {"sweep": named},
+    )
+
+
+def open_set(result: OpenSetResult) -> View:
+    """The recogniser's two rates, and its curve."""
+    header = ["Method", "Known people named (%)", "Strangers accepted (%)"]
+    row = ["recognizer", mean_and_sd(result.identified), mean_and_sd(result.false_accept)]
+    splits = enumerate(zip(result.identified, result.false_accept, strict=True), 1)
+    curve = zip(result.curve_false_accept, result.curve_identified.mean(axis=0), strict=True)
+    return View(
+        _table(header, [row]),
+        [{"method": "recognizer", **result.to_dict()}],
+        {
+            "results": [{"split": i, "identified": a, "false_accept": b} for i, (a, b) in splits],
+            "open_set": [{"false_accept": a, "identified": b} for a, b in curve],
+        },
+        {"open_set": result},
     )
 
 

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+import kronspace as ks
+
 from .._text import counted
 from ._common import (
     DATA_HELP,
@@ -89,7 +91,7 @@ def evaluate(
     from . import _results
 
     _refuse_together(split_files=split_files, train_per_class=train_per_class)
-    _refuse_together(split_files=split_files, first=first, open_set=open_set)
+    _refuse_together(split_files=split_files, first=first)
     _refuse_together(sweep=sweep, max_rank=max_rank > 1, open_set=open_set)
     _refuse_together(sweep=sweep, ranks=ranks, open_set=open_set)
     _refuse_together(test=test, open_set=open_set)
@@ -97,7 +99,8 @@ def evaluate(
     if open_set and set(method or ()) - {"recognizer"}:
         raise ValueError("--open-set measures the recognizer; no other method rejects strangers")
     dimensions = _parse_dimensions(sweep) if sweep else None
-    usual = [m for m in evaluation.METHODS if m != "recognizer" and not (sweep and m == "baseline")]
+    passed_over = {"recognizer", "baseline"} if sweep else {"recognizer"}
+    usual = ["recognizer"] if open_set else [m for m in evaluation.METHODS if m not in passed_over]
     frame = {"unit_length": unit_length, "metric": metric}
     methods = {m: _estimator(m, _parse_ranks(ranks), published, frame) for m in method or usual}
 
@@ -105,26 +108,31 @@ def evaluate(
     X, y = loaded.X, loaded.y
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    if open_set:
-        return
-
     probes = _load_probes(test, loaded, data_options) if test else None
     pairs = _splits(loaded, train_per_class, splits, seed, first, split_files, bool(test))
     n_probes = len(probes[1] if probes else pairs[0][1])
     note(
         f"{counted(len(pairs), 'split')} of {counted(len(pairs[0][0]), 'training sample')} "
-        f"and {counted(n_probes, 'probe')}"
+        f"and {counted(n_probes, 'probe')}" + ", before half the people become strangers" * open_set
     )
     with progress_bar() as bar:
         advance = partial(bar.advance, bar.add_task("Splits", total=len(methods) * len(pairs)))
-        protocol: dict[str, Any] = {"splits": pairs, "seed": seed, "test": probes}
-        protocol |= {"n_jobs": jobs, "progress": advance}
-        if dimensions:
-            view = _results.curves(
-                {m: evaluation.sweep(e, X, y, dimensions, **protocol) for m, e in methods.items()}
+        shared: dict[str, Any] = {
+            "splits": pairs,
+            "seed": seed,
+            "n_jobs": jobs,
+            "progress": advance,
+        }
+        if open_set:
+            view = _results.open_set(evaluation.open_set(ks.Recognizer(), X, y, **shared))
+        elif dimensions:
+            trace = partial(
+                evaluation.sweep, X=X, y=y, dimensions=dimensions, test=probes, **shared
             )
+            view = _results.curves({name: trace(estimator=each) for name, each in methods.items()})
         else:
-            view = _results.rates(evaluation.compare(methods, X, y, max_rank=max_rank, **protocol))
+            results = evaluation.compare(methods, X, y, test=probes, max_rank=max_rank, **shared)
+            view = _results.rates(results)
     view.show(as_json, out)
 
 
@@ -172,11 +180,9 @@ def _estimator(name: str, ranks: "Ranks", published: bool, frame: dict[str, Any]
 
 def _load_probes(source: str, training: "Dataset", options: DataOptions) -> tuple[Any, Any]:
     """The test set. Image files are brought to the size of the training images."""
-    from ..preprocessing import Resize
-
     probes, shape = load_data(source, options), training.X.shape[1:]
     if probes.files and len(shape) == 2 and probes.X.shape[1:] != shape:
-        return Resize(shape).fit_transform(probes.X), probes.y
+        return ks.Resize(shape).fit_transform(probes.X), probes.y
     return probes.X, probes.y
 
 

@@ -1,7 +1,8 @@
-"""Measure methods on repeated splits: rates, rank-k rates, and rate against dimension."""
+"""Measure methods on repeated splits: rates, rank-k and open-set rates, and sweeps."""
 
 from .curves import Curve, sweep
 from .methods import METHODS, Method
+from .open_set import OpenSetResult, open_set
 from .rates import Result, compare, evaluate
 from .splits import first_split, random_splits
 
@@ -9,10 +10,12 @@ __all__ = [
     "METHODS",
     "Curve",
     "Method",
+    "OpenSetResult",
     "Result",
     "compare",
     "evaluate",
     "first_split",
+    "open_set",
     "random_splits",
     "sweep",
 ]

@@ -11,9 +11,12 @@ from sklearn.pipeline import make_pipeline
 
 import kronspace as ks
 
-from ._models import fit_transform
+from ._models import fingerprints, fit_transform
 from .splits import Split
 
+METRICS = ("cosine", "euclidean")
+# Unit length and cosine each discard a dimension. Out of so few, that has to earn its place.
+FEW_DIMENSIONS = 4
 N_FOLDS = 5
 ENOUGH_PROBES = 300  # no more folds are fitted once so many samples have been held out
 
@@ -32,13 +35,17 @@ def choose(
     steps: Sequence[BaseEstimator],
     X: NDArray,
     y: NDArray,
-    scalings: Sequence[bool],
-    metrics: Sequence[str],
+    unit_length: bool | None,
+    metric: str | None,
 ) -> Matching:
-    """The first scaling and metric, unless others are clearly better around `steps`."""
+    """Fill in what is None: the usual setting around `steps`, unless another is clearly better."""
+    scalings = [X[0].size > FEW_DIMENSIONS, X[0].size <= FEW_DIMENSIONS]
+    scalings = scalings if unit_length is None else [unit_length]
+    metrics = [metric] if metric else METRICS
     usual = Matching(scalings[0], metrics[0])
     if len(scalings) == len(metrics) == 1:
         return usual
+
     misses: dict[Matching, list[bool]] = defaultdict(list)
     for train, held in _folds(X, y):
         try:
@@ -46,9 +53,11 @@ def choose(
         except ValueError:  # too few samples without this fold; the real fit names other faults
             continue
         for scaling, (gallery, probes) in fold.items():
-            for metric in metrics:
-                matcher = ks.NearestNeighborClassifier(metric=metric).fit(gallery, y[train])
-                misses[Matching(scaling, metric)].extend(matcher.predict(probes) != y[held])
+            for name in metrics:
+                matcher = ks.NearestNeighborClassifier(metric=name).fit(gallery, y[train])
+                misses[Matching(scaling, name)].extend(matcher.predict(probes) != y[held])
+        few_features = fold[scalings[0]][0][0].size <= FEW_DIMENSIONS
+        usual = Matching(scalings[0], metrics[-1] if few_features else metrics[0])
     better = [m for m in misses if _clearly_fewer(np.array(misses[m]), np.array(misses[usual]))]
     return min(better, key=lambda m: sum(misses[m]), default=usual)
 
@@ -65,18 +74,16 @@ def _features(
 
 
 def _clearly_fewer(misses: NDArray[np.bool_], usual: NDArray[np.bool_]) -> bool:
-    """Whether the errors are halved, or fall by two standard errors of a sign test."""
+    """Whether two or more errors go, and they are half of all or pass a sign test at 2σ."""
     gain = int(usual.sum()) - int(misses.sum())
-    return gain > 0 and (2 * gain >= usual.sum() or gain**2 > 4 * (misses != usual).sum())
+    return gain > 1 and (2 * gain >= usual.sum() or gain**2 > 4 * (misses != usual).sum())
 
 
 def _folds(X: NDArray, y: NDArray) -> Iterator[Split]:
     """Stratified folds that depend on the samples, not on their order or their scale."""
-    flat = X.reshape(len(X), -1)
-    fingerprint = np.einsum("ij,j->i", flat, np.random.default_rng(0).normal(size=flat.shape[1]))
     classes = np.unique(y, return_inverse=True)[1]
     # Copies are dropped: held out, they would be recognised by any setting.
-    order = np.unique(np.column_stack([classes, fingerprint]), axis=0, return_index=True)[1]
+    order = np.unique(np.column_stack([classes, fingerprints(X)]), axis=0, return_index=True)[1]
     can_spare = np.bincount(classes[order])[classes[order]] > 1
     fold_of = np.where(can_spare, np.arange(len(order)) % N_FOLDS, -1)
     n_held = 0

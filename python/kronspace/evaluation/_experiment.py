@@ -10,6 +10,7 @@ from sklearn.model_selection import BaseCrossValidator, check_cv
 
 from .. import datasets
 from .._validation import as_blocks, as_labels, is_integer
+from ._models import fingerprints
 from .splits import Split, random_splits
 
 Splits: TypeAlias = int | Iterable[tuple[ArrayLike, ArrayLike]] | BaseCrossValidator
@@ -91,7 +92,9 @@ def _check_splits(experiment: Experiment) -> None:
 
 def _warn_of_duplicates(experiment: Experiment) -> None:
     X, y, splits = experiment
-    groups = list(datasets.duplicates(X))
+    _, which, counts = np.unique(fingerprints(X), return_inverse=True, return_counts=True)
+    suspects = np.flatnonzero(counts[which] > 1)
+    groups = [suspects[group] for group in datasets.duplicates(X[suspects])]
     if conflicts := sum(len(set(y[group])) > 1 for group in groups):
         warnings.warn(f"samples that appear under two or more labels: {conflicts}", stacklevel=4)
     original = np.arange(len(y))

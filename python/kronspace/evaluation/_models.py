@@ -11,6 +11,12 @@ def flatten(X: NDArray) -> NDArray:
     return X.reshape(X.shape[0], -1)
 
 
+def fingerprints(X: NDArray) -> NDArray:
+    """One number a sample, which copies share and other samples seldom do."""
+    flat = flatten(X)
+    return np.einsum("ij,j->i", flat, np.random.default_rng(0).normal(size=flat.shape[1]))
+
+
 def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
     """An unfitted copy, with `seed` in every `random_state` that was left open."""
     copy = clone(estimator)

@@ -14,13 +14,12 @@ from sklearn.preprocessing import FunctionTransformer
 
 import kronspace as ks
 
-from ._choice import Matching, choose
+from ._choice import METRICS, Matching, choose
 from ._models import flatten, seeded
 
 Ranks = int | float | tuple[int, ...] | None
 Steps = Callable[[Any], list[BaseEstimator]]  # takes the ranks, which the steps check
 
-METRICS = ("cosine", "euclidean")
 PAPER_SIZE = (32, 32)  # the MPCA+LDA paper's text has lost its image size
 PAPER_FEATURES = 11  # what that paper keeps before LDA
 
@@ -82,7 +81,8 @@ _TABLE: dict[str, tuple[Form, Form]] = {
         _mpca_paper(lambda ranks: _pca(ranks, PAPER_FEATURES)),
     ),
     "pca-lda": (
-        Form(lambda ranks: [*_pca(ranks, 0.99), ks.LDA()]),
+        # `LDA` would scale every component, noise too, to unit spread. This LDA does not.
+        Form(lambda ranks: [*_pca(ranks, 0.99), ks.MPCALDA(ranks=(None,))]),
         _mpca_paper(lambda ranks: [*_pca(ranks, PAPER_FEATURES), ks.LDA(shrinkage=0)]),
     ),
     "mpca": (
@@ -174,15 +174,9 @@ class Method:
         else:
             form = Form(lambda ranks: [clone(self.projection)])
         steps = [seeded(step, seed) for step in form.steps(self.ranks)]
-        scalings = [form.matching.unit_length] if form.matching else [True, False]
-        metrics = [form.matching.metric] if form.matching else list(METRICS)
-        matching = choose(
-            steps,
-            X,
-            y,
-            scalings if self.unit_length is None else [self.unit_length],
-            metrics if self.metric is None else [self.metric],
-        )
+        unit_length, metric = form.matching or (None, None)
+        unit_length = unit_length if self.unit_length is None else self.unit_length
+        matching = choose(steps, X, y, unit_length, self.metric or metric)
         scale = [ks.UnitLength()] if matching.unit_length else []
         matcher = ks.NearestNeighborClassifier(form.n_neighbors, metric=matching.metric)
         return make_pipeline(*scale, *steps, matcher), matching

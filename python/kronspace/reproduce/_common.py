@@ -31,7 +31,7 @@ def given(sets: Mapping[str, Dataset | None]) -> dict[str, Dataset]:
 
 def describe_data(name: str, data: Dataset) -> str:
     """A sentence on the set as it was measured."""
-    copies = counted(sum(len(group) - 1 for group in duplicates(data.X)), "image")
+    copies = sum(len(group) - 1 for group in duplicates(data.X))
     people = counted(len(np.unique(data.y)), "person", "people")
     return (
         f"{name}: {counted(len(data.y), 'image')} of {people}; exact copies among them: {copies}."

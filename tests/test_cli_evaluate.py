@@ -1,0 +1,167 @@
+"""`kronspace evaluate`."""
+
+import csv
+import json
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.io import savemat
+from sklearn.naive_bayes import GaussianNB
+
+import kronspace as ks
+from kronspace.cli.evaluate import METHOD_HELP
+from kronspace.evaluation import METHODS, Method, evaluate, first_split, sweep
+
+DIGITS = ks.datasets.load("digits")
+X, y = DIGITS.X[:200], DIGITS.y[:200]
+
+
+@pytest.fixture
+def small(tmp_path):
+    np.savez(tmp_path / "small.npz", X=X, y=y)
+    return tmp_path / "small.npz"
+
+
+@pytest.fixture
+def measure(cli):
+    def run(*arguments):
+        status, out, err = cli("evaluate", *arguments, "--json")
+        assert status == 0, err
+        return json.loads(out)
+
+    return run
+
+
+def test_by_default_it_compares_the_methods_on_digits(cli):
+    status, out, err = cli("evaluate", "--splits", 2)
+    rows = {line.split()[0]: line for line in out.splitlines() if "±" in line}
+    assert status == 0
+    assert list(rows) == list(METHODS[:-1])
+    assert all(float(row.split()[1]) > 85 and "cosine" in row for row in rows.values())
+    assert "2 splits of 200 training samples and 1,597 probes" in err
+
+
+def test_help_lists_the_methods():
+    assert METHOD_HELP.startswith(", ".join(METHODS))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "method", "protocol"),
+    [
+        (
+            "--splits 2 --seed 3 --train-per-class 4",
+            {},
+            {"splits": 2, "seed": 3, "train_per_class": 4},
+        ),
+        (
+            "--first --train-per-class 3 --ranks 3x2",
+            {"ranks": (3, 2)},
+            {"splits": first_split(y, 3)},
+        ),
+        ("--splits 1 --published", {"published": True}, {"splits": 1}),
+        ("--splits 1 --ranks .8 --max-rank 3", {"ranks": 0.8}, {"splits": 1, "max_rank": 3}),
+        (
+            "--splits 2 --no-unit-length --metric euclidean",
+            {"unit_length": False, "metric": "euclidean"},
+            {"splits": 2},
+        ),
+    ],
+)
+def test_options_mean_what_they_do_in_python(measure, small, arguments, method, protocol):
+    [printed] = measure(small, "--method", "mpca", *arguments.split())
+    expected = evaluate(Method("mpca", **method), X, y, **protocol).to_dict()
+    for key in ("method", "accuracy", "std", "per_split", "rank_rates", "matching"):
+        assert printed[key] == expected[key]
+
+
+def test_split_files(measure, small, tmp_path):
+    (tmp_path / "splits").mkdir()
+    splits = [(np.arange(n), np.arange(n, 200)) for n in (30, 60, 90)]
+    for name, (train, test) in zip((1, 2, 10), splits, strict=True):
+        savemat(tmp_path / f"splits/{name}.mat", {"trainIdx": train + 1, "testIdx": test + 1})
+    [printed] = measure(
+        small, "--method", "pca", "--split-files", tmp_path / "splits", "--splits", 2
+    )
+    assert printed["per_split"] == evaluate("pca", X, y, splits=splits[:2]).per_split.tolist()
+
+
+def test_a_test_set_of_larger_images(measure, small, tmp_path):
+    for i in range(200, 240):
+        folder = tmp_path / "probes" / str(DIGITS.y[i])
+        folder.mkdir(parents=True, exist_ok=True)
+        pixels = np.kron(DIGITS.X[i], np.full((2, 2), 15)).astype(np.uint8)
+        Image.fromarray(pixels).save(folder / f"{i}.png")
+    [printed] = measure(small, "--method", "baseline", "--test", tmp_path / "probes")
+    assert len(printed["per_split"]) == 1
+    assert printed["accuracy"] > 0.8
+
+
+def test_estimators_of_the_users_own(measure, small, tmp_path, monkeypatch):
+    (tmp_path / "my_models.py").write_text("from sklearn.decomposition import PCA\nten = PCA(10)\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    names = ["--method", "my_models:ten", "--method", "sklearn.naive_bayes:GaussianNB"]
+    mine, bayes = measure(small, *names, "--splits", 2)
+    assert mine["per_split"] == evaluate(Method("pca", ranks=10), X, y, splits=2).per_split.tolist()
+    assert bayes["per_split"] == evaluate(GaussianNB(), X, y, splits=2).per_split.tolist()
+
+
+def test_out_writes_the_numbers_and_plots(measure, small, tmp_path):
+    out = tmp_path / "new" / "results"
+    printed = measure(small, "--method", "mpca", "--splits", 3, "--max-rank", 2, "--out", out)
+    assert json.loads((out / "results.json").read_text()) == printed
+    rows = list(csv.DictReader((out / "results.csv").read_text().splitlines()))
+    assert [float(row["accuracy"]) for row in rows] == printed[0]["per_split"]
+    assert sorted(path.name for path in out.glob("*.png")) == ["rank_rates.png", "rates.png"]
+
+
+def test_sweep(cli, small, tmp_path):
+    arguments = ["--method", "margin", "--sweep", "2-3,6", "--splits", 2, "--out", tmp_path]
+    _, out, _ = cli("evaluate", small, *arguments)
+    curve = sweep("margin", X, y, [2, 3, 6], splits=2)
+    assert out.split()[-2:] == ["6", f"{100 * curve.accuracy[2]:.1f}"]
+    assert json.loads((tmp_path / "results.json").read_text()) == [curve.to_dict()]
+    assert (tmp_path / "sweep.png").exists()
+
+
+def test_the_recognizer_with_and_without_strangers(measure, small, tmp_path):
+    [closed] = measure(small, "--method", "recognizer", "--splits", 1, "--max-rank", 3)
+    assert 0.85 < closed["rank_rates"][0] <= closed["rank_rates"][2]
+    [printed] = measure(small, "--open-set", "--splits", 1, "--out", tmp_path)
+    expected = ks.evaluation.open_set(ks.Recognizer(), X, y, splits=1)
+    assert printed == {"method": "recognizer", **expected.to_dict()}
+    curve = list(csv.DictReader((tmp_path / "open_set.csv").read_text().splitlines()))
+    assert [float(row["identified"]) for row in curve] == printed["curve_identified"]
+    assert (tmp_path / "open_set.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--method eigen", "unknown method 'eigen'"),
+        ("--method no_such_module:model", "cannot import no_such_module:model"),
+        ("--method math:pi", "a classifier or a transformer"),
+        ("--method recognizer --published", "no published form"),
+        ("--method mpca --ranks 9", "mpca: "),
+        ("--ranks ten", "--ranks takes"),
+        ("--ranks 0", "ranks must be positive"),
+        ("--sweep 5-2", "--sweep takes"),
+        ("--train-per-class 500", "has only"),
+        ("--first --split-files x", "--split-files cannot be combined with --first"),
+        ("--open-set --method pca", "no other method"),
+    ],
+)
+def test_a_mistake_is_one_line(cli, small, arguments, message):
+    status, out, err = cli("evaluate", small, *arguments.split())
+    assert (status, out) == (1, "")
+    assert err.splitlines()[-1].startswith("error: ")
+    assert message in err.splitlines()[-1]
+
+
+def test_rates_on_yale(measure, data):
+    yale = [data / "yale/Yale_32x32.mat", "--split-files", data / "yale/6Train"]
+    printed = measure(*yale, "--method", "margin", "--method", "mpca-lda")
+    assert [len(result["per_split"]) for result in printed] == [20, 20]
+    assert min(result["accuracy"] for result in printed) >= 0.82

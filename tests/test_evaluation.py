@@ -1,0 +1,263 @@
+"""`evaluate` and `compare`, against plain scikit-learn loops."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from joblib import parallel_config
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.datasets import load_iris
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import top_k_accuracy_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+import kronspace as ks
+from kronspace.evaluation import (
+    METHODS,
+    Method,
+    compare,
+    evaluate,
+    first_split,
+    random_splits,
+    sweep,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore:probes identical")
+
+
+@pytest.fixture(scope="module")
+def digits():
+    data = ks.datasets.load("digits")
+    return data.X[:400], data.y[:400]
+
+
+def flat(X):
+    return X.reshape(len(X), -1)
+
+
+@given(st.lists(st.integers(3, 9), min_size=1, max_size=5), st.integers(1, 3), st.integers(0, 99))
+def test_random_splits_take_so_many_of_each_class_and_test_the_rest(sizes, count, seed):
+    y = np.random.default_rng(seed).permutation(np.repeat(list("vwxyz")[: len(sizes)], sizes))
+    for train, test in random_splits(y, count, 3, seed):
+        assert sorted([*train, *test]) == list(range(len(y)))
+        assert np.unique(y[train], return_counts=True)[1].tolist() == [count] * len(sizes)
+
+
+def test_a_seed_names_its_splits():
+    y = np.repeat([0, 1], 30)
+    trains = [
+        [t.tolist() for t, _ in random_splits(y, 5, n, s)] for n, s in [(2, 0), (5, 0), (2, 1)]
+    ]
+    assert trains[0] == trains[1][:2]
+    assert trains[0] != trains[2]
+    assert trains[0][0] != trains[0][1]
+
+
+def test_first_split_and_default_sizes():
+    [(train, test)] = first_split(["b", "a", "b", "b", "a", "a"], 2)
+    assert (train.tolist(), test.tolist()) == ([0, 1, 2, 4], [3, 5])
+    y = np.repeat([0, 1, 2], [1, 11, 100])
+    assert np.bincount(y[random_splits(y)[0][0]]).tolist() == [1, 5, 20]
+
+
+@pytest.mark.parametrize("splits", ["drawn", StratifiedKFold(3)])
+def test_a_classifier_scores_as_in_scikit_learn(digits, splits):
+    X, y = digits
+    splits = random_splits(y, 5, 3) if splits == "drawn" else splits
+    expected = cross_val_score(GaussianNB(), flat(X), y, cv=splits)
+    result = evaluate(GaussianNB(), X, y, splits=splits)
+    assert result.per_split == pytest.approx(expected)
+    assert (result.accuracy, result.std) == pytest.approx((expected.mean(), expected.std(ddof=1)))
+
+
+def test_a_transformer_is_followed_by_the_nearest_neighbour(digits):
+    X, y = digits
+    splits = random_splits(y, 10, 3)
+    result = evaluate(PCA(8), X, y, splits=splits)
+    for split, rate, used in zip(splits, result.per_split, result.matching, strict=True):
+        model = make_pipeline(PCA(8), KNeighborsClassifier(1, metric=used.metric))
+        assert rate == pytest.approx(cross_val_score(model, flat(X), y, cv=[split])[0])
+    assert result.n_features == [8, 8, 8]
+
+
+def test_a_fault_in_a_tensor_method_is_not_hidden_by_flattening(digits):
+    with pytest.raises(ValueError, match="MPCA"):
+        evaluate(ks.MPCA(9), *digits, splits=1)
+
+
+def test_a_seed_repeats_a_run_and_all_methods_see_the_same_splits(digits):
+    trees = ExtraTreesClassifier(3)
+    first, again = compare({"first": trees, "again": trees}, *digits, splits=3, seed=4)
+    assert first.per_split.tolist() == again.per_split.tolist()
+    assert evaluate(trees, *digits, splits=3, seed=4).per_split.tolist() == first.per_split.tolist()
+    assert evaluate(trees, *digits, splits=3, seed=5).per_split.tolist() != first.per_split.tolist()
+    assert trees.random_state is None
+    assert not hasattr(trees, "classes_")
+
+
+def test_a_separate_test_set(digits):
+    X, y = digits
+    model = KNeighborsClassifier(1)
+    result = evaluate(model, X[:100], y[:100], test=(X[100:], y[100:]))
+    expected = model.fit(flat(X[:100]), y[:100]).score(flat(X[100:]), y[100:])
+    assert result.per_split.tolist() == [pytest.approx(expected)]
+    assert result.std == 0
+
+    result = evaluate(model, X[:100], y[:100], test=(X[100:], y[100:]), train_per_class=2, splits=2)
+    splits = [(train, np.arange(100, 400)) for train, _ in random_splits(y[:100], 2, 2)]
+    assert result.per_split == pytest.approx(cross_val_score(model, flat(X), y, cv=splits))
+
+
+def test_rank_k_rates_from_scores(digits):
+    X, y = digits
+    [(train, test)] = splits = first_split(y, 10)
+    model = LinearDiscriminantAnalysis()
+    scores = model.fit(flat(X[train]), y[train]).decision_function(flat(X[test]))
+    expected = [top_k_accuracy_score(y[test], scores, k=k) for k in range(1, 6)]
+    assert evaluate(model, X, y, splits=splits, max_rank=5).rank_rates[0] == pytest.approx(expected)
+
+
+def test_rank_k_rates_count_classes_not_neighbours():
+    X, y = [[0.0], [1.0], [5.0], [9.0]], list("aabc")
+    probes = ([[0.4], [0.3], [0.2], [0.1]], list("abcz"))
+    method = Method("baseline", unit_length=False, metric="euclidean")
+    with pytest.warns(UserWarning, match="up to 1 probes a split have a label with no training"):
+        result = evaluate(method, X, y, test=probes, max_rank=9)
+    assert result.rank_rates.tolist() == [[0.25, 0.5, 0.75, 0.75]]
+
+
+@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize("name", METHODS[:-1])
+def test_every_named_method_recognises_digits(digits, name, published):
+    result = evaluate(Method(name, published=published), *digits, splits=1)
+    assert result.accuracy > (0.7 if published else 0.85)
+
+
+def test_a_named_method_is_the_documented_pipeline(digits):
+    X, y = digits
+    splits = random_splits(y, 5, 2)
+    matcher = KNeighborsClassifier(1, metric="cosine")
+    expected = cross_val_score(
+        make_pipeline(ks.UnitLength(), ks.TSA((4, 3)), matcher), X, y, cv=splits
+    )
+    method = Method("tsa", ranks=(4, 3), unit_length=True, metric="cosine")
+    assert evaluate(method, X, y, splits=splits).per_split == pytest.approx(expected)
+
+
+def amplitude_classes(n_classes):
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(n_classes), 40)
+    return rng.random((6, 5)) * (1 + y[:, None, None]) + rng.normal(0, 0.3, (len(y), 6, 5)), y
+
+
+def iris_classes(first):
+    X, y = load_iris(return_X_y=True)
+    return X[y >= first], y[y >= first]
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [iris_classes(0), iris_classes(1), amplitude_classes(3), amplitude_classes(2)],
+    ids=["iris", "two irises", "amplitude", "two amplitudes"],
+)
+def test_data_that_is_not_faces_does_as_well_as_plain_lda(X, y, shuffled):
+    order = np.random.default_rng(1).permutation(len(y)) if shuffled else np.arange(len(y))
+    plain = make_pipeline(LinearDiscriminantAnalysis(), KNeighborsClassifier(1))
+    reference, *ours = compare([plain, "pca-lda", "mpca-lda"], X[order], y[order], splits=5)
+    assert min(result.accuracy for result in ours) > reference.accuracy - 0.03
+
+
+def test_the_choice_can_be_fixed():
+    X, y = amplitude_classes(3)
+    free, fixed = compare(
+        ["mpca", Method("mpca", unit_length=True, metric="cosine")], X, y, splits=2
+    )
+    assert {used.unit_length for used in free.matching} == {False}
+    assert set(fixed.matching) == {(True, "cosine")}
+    assert fixed.accuracy < 0.8 < 0.95 < free.accuracy
+
+
+def test_the_choice_ignores_the_probes_and_the_order_of_rows():
+    X, y = load_iris(return_X_y=True)
+    rng = np.random.default_rng(0)
+    for train, test in random_splits(y, 6, 4):
+        honest = evaluate("pca-lda", X[train], y[train], test=(X[test], y[test]))
+        rows = rng.permutation(train)
+        noise = evaluate("pca-lda", X[rows], y[rows], test=(rng.random((9, 4)), y[:9]))
+        assert honest.matching == noise.matching
+
+
+def test_one_training_sample_a_class(digits):
+    result = evaluate("mpca", *digits, train_per_class=1, splits=2)
+    assert set(result.matching) == {(True, "cosine")}
+    assert result.accuracy > 0.5
+
+
+def test_duplicates_are_counted():
+    X, y = [[1.0], [2.0], [3.0], [1.0], [2.0], [4.0]], [0, 1, 1, 0, 0, 1]
+    with pytest.warns(UserWarning) as caught:
+        evaluate(KNeighborsClassifier(1), X, y, splits=[([0, 1, 2], [3, 4, 5])])
+    labels, sides = (str(warning.message) for warning in caught)
+    assert labels.endswith("two or more labels: 1")
+    assert "identical to a training sample: 2 of 3" in sides
+
+
+class Mute(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.classes_[0])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "options", "message"),
+    [
+        ("eigen", {}, "unknown method 'eigen': choose from baseline"),
+        ("pca", {"train_per_class": 5}, "class 'b' has only 4"),
+        ("pca", {"train_per_class": 0}, "train_per_class"),
+        ("pca", {"splits": 0}, "number of splits"),
+        ("pca", {"splits": []}, "no splits"),
+        ("pca", {"splits": [([0, 7], [10])]}, "does not fit the 10 samples"),
+        ("pca", {"splits": [([0, 7], [7, 8])]}, "trains and tests on 1"),
+        ("pca", {"splits": [([0, 7], [])]}, "no samples are left"),
+        ("pca", {"splits": [([0, 7], [1])], "train_per_class": 1}, "cannot be combined"),
+        ("pca", {"test": (np.ones((1, 3, 2)), ["a"])}, r"\(3, 2\).*\(2, 3\)"),
+        ("pca", {"test": (np.full((1, 2, 3), np.nan), ["a"])}, "NaN"),
+        (Mute(), {"max_rank": 2}, "no rates past rank 1"),
+    ],
+)
+def test_mistakes_are_named(estimator, options, message):
+    X, y = np.random.default_rng(0).random((10, 2, 3)), list("aaaaaabbbb")
+    with pytest.raises(ValueError, match=message):
+        evaluate(estimator, X, y, **options)
+
+
+def test_a_dask_cluster_gives_the_same_rates(digits):
+    distributed = pytest.importorskip("distributed")
+
+    def measure(n_jobs):
+        ticks = []
+        shared = {"splits": 3, "n_jobs": n_jobs, "progress": lambda: ticks.append(1)}
+        result = evaluate("margin", *digits, **shared)
+        curve = sweep("margin", *digits, [2, 4], **shared)
+        return result.per_split.tolist(), curve.per_split.tolist(), len(ticks)
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, processes=True, **local) as cluster,
+        distributed.Client(cluster) as client,
+        distributed.get_task_stream(client) as stream,
+        parallel_config("dask"),
+    ):
+        on_cluster = measure(-1)
+    assert stream.data
+    assert on_cluster == measure(None)
+    assert on_cluster[2] == 6
