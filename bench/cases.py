@@ -1,0 +1,242 @@
+"""Each public operation, its peers, and how to tell that they give the same answer."""
+
+import importlib.util
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import numpy_baseline as baseline
+import samples
+from PIL import Image
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
+from tensorly.decomposition import partial_tucker
+from threadpoolctl import ThreadpoolController
+
+import kronspace as ks
+
+Call = Callable[[], Any]
+SWEEPS = 8
+
+
+@dataclass
+class Peer:
+    call: Call
+    target: float | None = None
+    """The least ratio of its time to ours that the project aims for."""
+
+
+@dataclass
+class Case:
+    operation: str
+    ours: Call
+    peers: dict[str, Peer]
+    agree: Callable[[Any, Any], bool]
+
+
+@dataclass(frozen=True)
+class Data:
+    n: int
+    shape: tuple[int, ...]
+    ranks: tuple[int, ...]
+    dtype: str = "float64"
+
+    def __str__(self) -> str:
+        return "×".join(map(str, (self.n, *self.shape))) + f" {self.dtype}" * (
+            self.dtype != "float64"
+        )
+
+    def make(self, extra: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        X, y = samples.images(self.n + extra, self.shape)
+        return X.astype(self.dtype), y
+
+
+def same_spans(ours: list[np.ndarray], theirs: list[np.ndarray], atol: float = 1e-3) -> bool:
+    return all(np.allclose(U @ U.T, V @ V.T, atol=atol) for U, V in zip(ours, theirs, strict=True))
+
+
+def close(ours: np.ndarray, theirs: np.ndarray, share: float = 1e-4) -> bool:
+    return np.linalg.norm(ours.ravel() - theirs.ravel()) <= share * np.linalg.norm(ours)
+
+
+def same_labels(ours: np.ndarray, theirs: np.ndarray, share: float = 0.995) -> bool:
+    return np.mean(ours == theirs) >= share
+
+
+@cache
+def pykale() -> Any:
+    """Loaded by file, as the package itself would import torch."""
+    folder = Path(importlib.util.find_spec("kale").origin).parent
+    spec = importlib.util.spec_from_file_location("kale_mpca", folder / "embed/factorization.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def mpca(data: Data) -> Iterator[Case]:
+    X, _ = data.make()
+    ranks = ks.MPCA().fit(X).ranks_
+
+    def tensorly() -> list[np.ndarray]:
+        modes = list(range(1, X.ndim))
+        return partial_tucker(X - X.mean(0), ranks, modes, n_iter_max=1, tol=0)[0][1]
+
+    peers = {
+        "NumPy": Peer(lambda: baseline.mpca(X)[1], 3),
+        "TensorLy": Peer(tensorly, 30),
+        "pykale": Peer(lambda: [U.T for U in pykale().MPCA().fit(X).proj_mats], 30),
+    }
+    yield Case("MPCA.fit", lambda: ks.MPCA().fit(X).factors_, peers, same_spans)
+    yield Case(
+        f"MPCA.fit, ranks {data.ranks}",
+        lambda: ks.MPCA(data.ranks).fit(X).factors_,
+        {"NumPy": Peer(lambda: baseline.mpca(X, data.ranks)[1], 3)},
+        same_spans,
+    )
+
+
+def margin(data: Data) -> Iterator[Case]:
+    X, y = data.make()
+    model = ks.MarginProjection(data.ranks, whiten=False, max_iter=SWEEPS, tol=None)
+
+    def numpy() -> list[np.ndarray]:
+        if X.ndim == 3:
+            return baseline.margin(X, y, data.ranks, "balanced", max_iter=SWEEPS, tol=0)[:2]
+        return baseline.margin_any_order(X, y, data.ranks, SWEEPS, model.within_weight_)
+
+    peers = {"NumPy": Peer(numpy, 2)}
+    yield Case("MarginProjection.fit", lambda: model.fit(X, y).factors_, peers, same_spans)
+
+
+def transform(data: Data) -> Iterator[Case]:
+    X, y = data.make()
+    pca = ks.MPCA(data.ranks).fit(X)
+    mean, factors = pca.mean_.astype(X.dtype), [U.astype(X.dtype) for U in pca.factors_]
+    peers = {"NumPy": Peer(lambda: baseline.project(X - mean, factors), 2)}
+    yield Case("MPCA.transform", lambda: pca.transform(X), peers, close)
+
+    model = ks.MarginProjection(data.ranks, whiten=False, tol=None, max_iter=1).fit(
+        X[:200], y[:200]
+    )
+    factors = [U.astype(X.dtype) for U in model.factors_]
+    peers = {"NumPy": Peer(lambda: baseline.project(X, factors), 2)}
+    yield Case("MarginProjection.transform", lambda: model.transform(X), peers, close)
+
+
+def mpca_lda(data: Data) -> Iterator[Case]:
+    X, y = data.make()
+    flat, ours = X.reshape(len(X), -1), ks.MPCALDA()
+    theirs = make_pipeline(PCA(0.97), LinearDiscriminantAnalysis())
+
+    def both_separate_the_classes(*_: Any) -> bool:
+        features = ours.transform(X), theirs.transform(flat)
+        matchers = (ks.NearestNeighborClassifier().fit(F[::2], y[::2]) for F in features)
+        a, b = (m.score(F[1::2], y[1::2]) for m, F in zip(matchers, features, strict=True))
+        return abs(a - b) < 0.1
+
+    peers = {"scikit-learn PCA + LDA": Peer(lambda: theirs.fit(flat, y), 2)}
+    yield Case("MPCALDA.fit", lambda: ours.fit(X, y), peers, both_separate_the_classes)
+
+
+def neighbors(data: Data) -> Iterator[Case]:
+    X, y = data.make(extra=2000)
+    for F in (ks.MPCA(data.ranks).fit_transform(X), X.reshape(len(X), -1)):
+        gallery, labels = F[: data.n], y[: data.n]
+        for metric in ("euclidean", "cosine"):
+            ours = ks.NearestNeighborClassifier(metric=metric).fit(gallery, labels)
+            theirs = KNeighborsClassifier(1, metric=metric).fit(gallery, labels)
+            for probes in (F[data.n :], F[-1:]):
+                yield Case(
+                    f"1-NN, {metric}, {len(probes)} × {F.shape[1]}",
+                    partial(ours.predict, probes),
+                    {"scikit-learn": Peer(partial(theirs.predict, probes), 2)},
+                    same_labels,
+                )
+
+
+def preprocessing(data: Data) -> Iterator[Case]:
+    X, _ = data.make()
+    flat, pixels, floats = X.reshape(len(X), -1), X.astype(np.uint8), X.astype(np.float32)
+    peers = {"NumPy": Peer(lambda: baseline.unit(X)), "scikit-learn": Peer(lambda: normalize(flat))}
+    yield Case("UnitLength.transform", lambda: ks.UnitLength().transform(X), peers, close)
+
+    def pillow() -> np.ndarray:
+        bilinear = Image.Resampling.BILINEAR
+        return np.array([Image.fromarray(x).resize((24, 24), bilinear) for x in floats])
+
+    resize = ks.Resize((24, 24))
+    yield Case(
+        "Resize.transform", lambda: resize.transform(floats), {"Pillow": Peer(pillow)}, close
+    )
+    peers = {"OpenCV": Peer(lambda: np.array([cv2.equalizeHist(x) for x in pixels]) / 255)}
+    rounded = partial(close, share=0.02)  # OpenCV rounds to 256 levels
+    yield Case("Equalize.transform", lambda: ks.Equalize().transform(pixels), peers, rounded)
+
+
+def gabor(data: Data) -> Iterator[Case]:
+    X, _ = data.make()
+    peers = {"NumPy": Peer(lambda: baseline.gabor(X), 5)}
+    # The baseline's filters wrap around, beyond a border of 8 pixels.
+    yield Case(
+        "Gabor.transform", lambda: ks.Gabor().transform(X), peers, partial(close, share=0.02)
+    )
+
+
+def recognizer(data: Data) -> Iterator[Case]:
+    X, y = samples.images(data.n + 1000, data.shape, min(68, data.n // 5))
+    (X, probes), (y, truth) = np.split(X, [data.n]), np.split(y.astype(np.int32), [data.n])
+    ours = ks.Recognizer()
+    fisher, lbph = cv2.face.FisherFaceRecognizer_create(), cv2.face.LBPHFaceRecognizer_create()
+    lbph.train(list(X), y)
+
+    def predict(model: Any, images: np.ndarray) -> np.ndarray:
+        return np.array([model.predict(image)[0] for image in images])
+
+    yield Case(
+        "Recognizer.fit",
+        lambda: ours.fit(X, y),
+        {"OpenCV Fisherfaces": Peer(lambda: fisher.train(list(X), y), 5)},
+        lambda *_: same_labels(ours.predict(X), predict(fisher, X), 0.95),
+    )
+    yield Case(
+        "Recognizer.predict, 1000",
+        lambda: ours.predict(probes),
+        {"OpenCV Fisherfaces": Peer(lambda: predict(fisher, probes), 1)},
+        lambda ours, theirs: np.mean(ours == truth) >= np.mean(theirs == truth) - 0.1,
+    )
+    peers = {"OpenCV LBPH": Peer(lambda: predict(lbph, X[:1]), 10)}
+    yield Case("Recognizer.identify, 1", lambda: ours.identify(X[0])[0].nearest, peers, same_labels)
+
+
+def ourselves(data: Data) -> Iterator[Case]:
+    """Two threads against one, and uint8 against float64."""
+    X, y = data.make()
+    pixels, pca = X.astype(np.uint8), ks.MPCA(data.ranks).fit(X)
+    margin = ks.MarginProjection(data.ranks, whiten=False, max_iter=SWEEPS, tol=None)
+    nearest = ks.NearestNeighborClassifier().fit(X[:1360], y[:1360])
+    operations: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+        "MPCA.fit": lambda X: ks.MPCA().fit(X).factors_[0],
+        "MarginProjection.fit": lambda X: margin.fit(X, y).factors_[0],
+        "MPCA.transform": pca.transform,
+        "1-NN": nearest.predict,
+        "Gabor.transform": ks.Gabor().transform,
+    }
+
+    controller = ThreadpoolController()
+
+    def on_one_thread(call: Call) -> Any:
+        with controller.limit(limits=1):
+            return call()
+
+    for name, operation in operations.items():
+        peers = {"one thread": Peer(partial(on_one_thread, partial(operation, X)), 1.7)}
+        yield Case(name, partial(operation, X), peers, close)
+        peers = {"float64": Peer(partial(operation, X), 1)}
+        yield Case(f"{name}, uint8", partial(operation, pixels), peers, close)

@@ -1,0 +1,85 @@
+"""Time every public operation beside its peers, check the answers, and print a Markdown table.
+
+pip install tensorly opencv-contrib-python-headless && pip install --no-deps pykale
+python bench/run.py [--quick] [--skip PEER]... [GROUP]...
+"""
+
+import argparse
+import sys
+
+import cases
+from cases import Case, Data
+from measure import Measurement, machine, race
+
+FACES = Data(1360, (32, 32), (10, 10))
+LARGE = Data(11554, (32, 32), (10, 10))
+SMALL = Data(200, (32, 32), (10, 10))
+PHOTOS = Data(400, (112, 92), (23, 23))
+GAIT = Data(731, (32, 22, 10), (23, 7, 3))
+AWKWARD = [Data(997, (37, 29), ranks) for ranks in [(3, 7), (23, 23)]]
+SINGLE = Data(1360, (32, 32), (10, 10), "float32")
+EVERY_SHAPE = [SMALL, FACES, LARGE, PHOTOS, GAIT, *AWKWARD, SINGLE]
+
+GROUPS = {
+    cases.mpca: EVERY_SHAPE,
+    cases.margin: EVERY_SHAPE,
+    cases.transform: EVERY_SHAPE,
+    cases.mpca_lda: [SMALL, FACES, LARGE, PHOTOS, GAIT, AWKWARD[0]],
+    cases.neighbors: [FACES, LARGE],
+    cases.preprocessing: [FACES, PHOTOS],
+    cases.gabor: [SMALL, FACES, PHOTOS, AWKWARD[0]],
+    cases.recognizer: [FACES],
+    cases.ourselves: [LARGE],
+}
+QUICK = Data(120, (20, 18), (7, 3))
+
+
+def cells(result: Measurement) -> str:
+    spread = f" ±{result.spread:.0%}" if len(result.seconds) > 1 else ""
+    return f"{float(f'{1e3 * result.median:.3g}'):,g}{spread} | {result.peak_bytes / 1e6:.0f}"
+
+
+def run(case: Case, data: Data, quick: bool, skip: list[str]) -> bool:
+    """Print one row a peer. Returns whether all their answers agree with ours."""
+    peers = {name: peer for name, peer in case.peers.items() if name not in skip}
+    calls = {"ours": case.ours} | {name: peer.call for name, peer in peers.items()}
+    results = race(calls, rounds=0 if quick else 3, turn=0.2)
+    ours, agreed = results["ours"], True
+    for name, peer in peers.items():
+        theirs = results[name]
+        ratio = theirs.median / ours.median
+        verdict = f" (aim {peer.target:g})" if peer.target and ratio < peer.target else ""
+        if not case.agree(ours.answer, theirs.answer):
+            agreed, verdict = False, " ANSWERS DIFFER"
+        row = [case.operation, data, cells(ours), name, cells(theirs), f"**{ratio:.1f}**{verdict}"]
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+    return agreed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    names = [group.__name__ for group in GROUPS]
+    parser.add_argument("groups", nargs="*", default=names, help=", ".join(names))
+    parser.add_argument("--quick", action="store_true", help="check the answers on tiny data")
+    parser.add_argument("--skip", action="append", default=[], metavar="PEER")
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(names):
+        parser.error(f"no such group: {', '.join(unknown)}")
+
+    print(machine(), end="\n\n")
+    print("| Operation | Data | ms | MB | Peer | ms | MB | Ratio |")
+    print("|---|---|--:|--:|---|--:|--:|--:|")
+    agreed = [
+        run(case, data, options.quick, options.skip)
+        for group, sets in GROUPS.items()
+        if group.__name__ in options.groups
+        for data in ([QUICK] if options.quick else sets)
+        for case in group(data)
+    ]
+    return 0 if all(agreed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
