@@ -1,4 +1,4 @@
-"""The printed equations, transcribed pair by pair in NumPy: slow, and independent of the package."""
+"""The printed equations, transcribed pair by pair in NumPy: slow, and independent."""
 
 import itertools
 

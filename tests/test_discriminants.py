@@ -52,5 +52,5 @@ def test_mpca_lda_is_lda_of_the_best_cores():
 
 
 def test_too_many_components():
-    with pytest.raises(ValueError, match="n_components must be .* from 1 to 3"):
+    with pytest.raises(ValueError, match=r"n_components must be .* from 1 to 3"):
         LDA(4).fit(*oracle.labelled((6,)))

@@ -18,9 +18,12 @@ namespace kronspace::bindings {
 namespace py = pybind11;
 using namespace py::literals;
 
-/// An argument that is converted, if need be, to a C-ordered array of T.
+/// Arrays that were unpickled from a network buffer often are not aligned.
+inline constexpr int aligned = py::detail::npy_api::NPY_ARRAY_ALIGNED_;
+
+/// An argument that is converted, if need be, to an aligned, C-ordered array of T.
 template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast | aligned>;
 
 inline void require(bool condition, const char* message) {
   if (!condition) throw py::value_error(message);
@@ -29,10 +32,6 @@ inline void require(bool condition, const char* message) {
 template <class T>
 bool holds(const py::array& array) {
   return py::isinstance<py::array_t<T>>(array);
-}
-
-inline void require_aligned(const py::array& array) {
-  require(array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_, "arrays must be aligned");
 }
 
 /// Call work(float{}) or work(double{}).
@@ -44,29 +43,29 @@ py::object with_precision(const py::dtype& dtype, Work work) {
 }
 
 inline Samples as_samples(const py::array& X) {
-  require(X.ndim() >= 2 && (X.flags() & py::array::c_style),
-          "samples must be a C-ordered array of shape (n_samples, ...)");
-  require_aligned(X);
+  require(X.ndim() >= 2 && (X.flags() & py::array::c_style) && (X.flags() & aligned),
+          "samples must be an aligned, C-ordered array of shape (n_samples, ...)");
   const Shape shape(X.shape() + 1, X.shape() + X.ndim());
   require(volume(shape) > 0, "samples must not be empty");
-  if (holds<std::uint8_t>(X)) return {static_cast<const std::uint8_t*>(X.data()), X.shape(0), shape};
+  if (holds<std::uint8_t>(X))
+    return {static_cast<const std::uint8_t*>(X.data()), X.shape(0), shape};
   if (holds<float>(X)) return {static_cast<const float*>(X.data()), X.shape(0), shape};
   require(holds<double>(X), "samples must be uint8, float32 or float64");
   return {static_cast<const double*>(X.data()), X.shape(0), shape};
 }
 
-/// A matrix with any strides.
+/// A matrix with any strides. If it is not aligned, A becomes a copy that is.
 template <class T>
-View<const T> as_view(const py::array& A) {
+View<const T> as_view(py::array& A) {
   require(A.ndim() == 2 && holds<T>(A), "matrices must be 2-D, and all of one precision");
-  require_aligned(A);
+  if (!(A.flags() & aligned)) A = A.attr("copy")();
   return {static_cast<const T*>(A.data()), A.shape(0), A.shape(1), A.strides(0) / A.itemsize(),
           A.strides(1) / A.itemsize()};
 }
 
 /// A matrix in C order.
 template <class T>
-View<const T> as_rows(const py::array& A) {
+View<const T> as_rows(py::array& A) {
   require(A.flags() & py::array::c_style, "the matrix must be in C order");
   const View<const T> rows = as_view<T>(A);
   require(rows.cols > 0, "the matrix must have columns");
@@ -77,7 +76,6 @@ View<const T> as_rows(const py::array& A) {
 template <class T>
 const T* values(const Array<T>& array, Index size, const char* message) {
   require(array.size() == size, message);
-  require_aligned(array);
   return array.data();
 }
 

@@ -11,7 +11,7 @@ static void check_sigma(std::optional<double> sigma) {
 void bind_graph(py::module_& m) {
   m.def(
       "pairwise",
-      [](const py::array& left, const py::array& right, std::optional<double> sigma) {
+      [](py::array left, py::array right, std::optional<double> sigma) {
         return with_precision(left.dtype(), [&](auto zero) {
           using T = decltype(zero);
           const View<const T> A = as_rows<T>(left), B = as_rows<T>(right);
@@ -24,7 +24,7 @@ void bind_graph(py::module_& m) {
 
   m.def(
       "laplacian_products",
-      [](const py::array& rows, const std::vector<Index>& class_sizes, std::optional<double> sigma,
+      [](py::array rows, const std::vector<Index>& class_sizes, std::optional<double> sigma,
          Index budget) {
         return with_precision(rows.dtype(), [&](auto zero) {
           const auto X = as_rows<decltype(zero)>(rows);

@@ -12,7 +12,7 @@ static void check_square(const Eigen::MatrixXd& A, Index size) {
 void bind_linalg(py::module_& m) {
   m.def(
       "product",
-      [](const py::array& left, const py::array& right, bool upper) {
+      [](py::array left, py::array right, bool upper) {
         return with_precision(left.dtype(), [&](auto zero) {
           using T = decltype(zero);
           const View<const T> A = as_view<T>(left), B = as_view<T>(right);
@@ -26,7 +26,7 @@ void bind_linalg(py::module_& m) {
 
   m.def(
       "gram",
-      [](const py::array& matrix) {
+      [](py::array matrix) {
         return with_precision(matrix.dtype(), [&](auto zero) {
           const auto A = as_view<decltype(zero)>(matrix);
           return run([&] { return gram(A); });

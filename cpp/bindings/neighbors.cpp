@@ -5,7 +5,7 @@
 namespace kronspace::bindings {
 
 template <class T>
-static View<const T> as_gallery(const py::array& array, const Samples& probes, bool cosine) {
+static View<const T> as_gallery(py::array& array, const Samples& probes, bool cosine) {
   const View<const T> gallery = as_rows<T>(array);
   require(gallery.rows > 0 && gallery.cols == probes.size + cosine,
           "the gallery must have rows, of the probes' size");
@@ -15,7 +15,7 @@ static View<const T> as_gallery(const py::array& array, const Samples& probes, b
 void bind_neighbors(py::module_& m) {
   m.def(
       "nearest",
-      [](const py::array& rows, const py::array& array, Index k, bool cosine) {
+      [](py::array rows, const py::array& array, Index k, bool cosine) {
         return with_precision(rows.dtype(), [&](auto zero) {
           const Samples probes = as_samples(array);
           const auto gallery = as_gallery<decltype(zero)>(rows, probes, cosine);
@@ -28,7 +28,7 @@ void bind_neighbors(py::module_& m) {
 
   m.def(
       "class_ranks",
-      [](const py::array& rows, const Array<Index>& labels, const py::array& array,
+      [](py::array rows, const Array<Index>& labels, const py::array& array,
          const Array<Index>& truth, bool cosine) {
         return with_precision(rows.dtype(), [&](auto zero) {
           const Samples probes = as_samples(array);
@@ -36,7 +36,8 @@ void bind_neighbors(py::module_& m) {
           const Index* known = indices(labels, gallery.rows, gallery.rows);
           const Index* claimed = values(truth, probes.n, "there must be one label a probe");
           const Index n_classes = 1 + span(known, gallery.rows).maxCoeff();
-          return run([&] { return class_ranks(gallery, known, n_classes, probes, claimed, cosine); });
+          return run(
+              [&] { return class_ranks(gallery, known, n_classes, probes, claimed, cosine); });
         });
       },
       "gallery"_a, "labels"_a, "probes"_a, "truth"_a, "cosine"_a);

@@ -19,7 +19,6 @@ void bind_samples(py::module_& m) {
       [](const py::array& array) {
         return with_precision(array.dtype(), [&](auto zero) {
           const Array<decltype(zero)> ordered(array);
-          require_aligned(ordered);
           const Index count = ordered.size();
           return run([&, data = ordered.data()] { return all_finite(data, count); });
         });
@@ -46,8 +45,10 @@ void bind_samples(py::module_& m) {
           using T = decltype(zero);
           const Samples X = as_samples(array);
           const Array<T> converted(centers);
-          const Index n = rows ? rows->size() : X.n, n_centers = labels ? centers.size() / X.size : 1;
-          const T* from = values(converted, n_centers * X.size, "centers must have a sample's size");
+          const Index n = rows ? rows->size() : X.n,
+                      n_centers = labels ? centers.size() / X.size : 1;
+          const T* from =
+              values(converted, n_centers * X.size, "centers must have a sample's size");
           const Index *classes = indices(labels, n, n_centers), *picked = indices(rows, n, X.n);
           return run([&] { return residuals(X, from, classes, picked, n); });
         });

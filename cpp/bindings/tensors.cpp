@@ -46,7 +46,8 @@ void bind_tensors(py::module_& m) {
           const Samples X = as_samples(array), Z = partner ? as_samples(*partner) : X;
           require(Z.n == X.n && Z.shape == X.shape, "Z must have the shape of X");
           check_factors(factors, X.shape);
-          for (Index mode : modes) require(0 <= mode && mode < Index(X.shape.size()), "no such mode");
+          for (Index mode : modes)
+            require(0 <= mode && mode < Index(X.shape.size()), "no such mode");
           const auto mean = converted<T>(center);
           const ScatterTerms<T> terms{X, values(mean, X.size, "center must have a sample's size"),
                                       partner ? &Z : nullptr,

@@ -32,7 +32,7 @@ def factor_step(old: Array | None, new: Array | None) -> float:
         return math.sqrt(new.shape[1])
     shared, unshared = min(old.shape[1], new.shape[1]), abs(old.shape[1] - new.shape[1])
     old, new = old[:, :shared], new[:, :shared]
-    difference = new - old * np.copysign(1.0, np.vecdot(old, new, axis=0))
+    difference = new - old * np.copysign(1.0, np.vecdot(old.T, new.T))
     return math.sqrt(np.square(difference).sum() + unshared)
 
 

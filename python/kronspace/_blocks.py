@@ -45,6 +45,10 @@ class Blocks:
         return self.array.shape[0]
 
     @property
+    def in_memory(self) -> bool:
+        return type(self.array) is np.ndarray
+
+    @property
     def shape(self) -> Shape:
         """The shape of a sample as kernels see it."""
         return self._example().shape[1:] if self.steps else self.stored_shape
@@ -87,7 +91,7 @@ class Blocks:
 
     def then(self, kernel: Kernel) -> Self:
         """The kernel's results as samples: held if these are in memory, else made at each pass."""
-        if type(self.array) is np.ndarray:
+        if self.in_memory:
             results = self.map(kernel)
             return type(self)(results, results.shape[1:])
         return replace(self, steps=(*self.steps, kernel))
@@ -104,9 +108,9 @@ class Blocks:
 
     def require_finite(self) -> None:
         """Check samples that are in memory. Others are checked when they are read for use."""
-        if type(self.array) is np.ndarray and self.array.dtype.kind == "f":
-            if self.total(lambda block: not _core.all_finite(block)):
-                self.refuse()
+        in_question = self.in_memory and self.array.dtype.kind == "f"
+        if in_question and self.total(lambda block: not _core.all_finite(block)):
+            self.refuse()
 
     def refuse(self) -> NoReturn:
         """Name the cause of a result that was not finite."""

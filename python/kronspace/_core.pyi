@@ -101,3 +101,16 @@ def class_ranks(
     gallery: _Array, labels: _Array, probes: _Array, truth: _Array, cosine: bool
 ) -> _Array:
     """The place, from 1, of each probe's true class; 0 for a probe that is not finite."""
+
+def gabor(
+    X: _Array,
+    *,
+    frequencies: Sequence[float],
+    orientations: int,
+    sigma: float,
+    offset: float,
+    slope: float,
+    damping: float,
+    reflect: bool,
+) -> _Array:
+    """The flat float32 tensors of `kronspace.Gabor`. Checks the ranges of its settings."""

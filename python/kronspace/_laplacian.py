@@ -19,7 +19,7 @@ Ranks = int | Sequence[int | None] | None
 
 
 class GraphProblem(NamedTuple):
-    """A method's eigenproblems, for any ranks. Automatic ranks keep the eigenvalues above `cuts`."""
+    """A method's eigenproblems for any ranks, and where automatic ranks cut each spectrum."""
 
     modes: Modes
     classes: Classes
@@ -98,8 +98,9 @@ class GraphProjection(TensorProjection):
         return self.whitening_._apply(projector(self.factors_, self.mean_)(block))
 
 
-def kept(values: Array, rank: int | None, cut: float) -> int:
-    """How many eigenvectors to keep: `rank`, or else those above the cut, and at least one."""
+def kept(values: Array, ranks: list[int | None] | None, mode: int, cut: float) -> int:
+    """How many eigenvectors to keep: the given rank, or else those above the cut, and at least one."""
+    rank = ranks[mode] if ranks else None
     return rank or max(1, int(np.count_nonzero(values > cut)))
 
 

@@ -16,7 +16,7 @@ from ._memory import require_memory
 from ._types import Array
 
 MAX_MODE_SIZE = 16_384
-_EIGEN_UP_TO = 64  # rows; LAPACK's eigensolver is faster beyond
+_EIGEN_UP_TO = 128  # rows; LAPACK's eigensolver is faster beyond
 _SERIAL_UP_TO = 1000**3  # multiplications; only longer calls gain from BLAS's threads
 
 

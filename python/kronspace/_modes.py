@@ -73,7 +73,7 @@ class Modes:
 
     @cached_property
     def ranges(self) -> list[Spectrum]:
-        """Each mode's unprojected scatter: its eigenvalues above rounding noise, and their vectors."""
+        """The spectrum of each mode's unprojected scatter, down to rounding noise."""
         order, ranges = len(self.shape), []
         for S in self.scatters(range(order), [None] * order):
             values, vectors = eigensolve(S)

@@ -21,7 +21,7 @@ class Moments(NamedTuple):
 
 
 def moments(X: Blocks, *, center: bool = True) -> Moments:
-    """Refuses samples that are not finite, or all equal. Without `center` the mean is taken as 0."""
+    """Refuses samples that are not finite, or all equal. Without `center` the mean is 0."""
     # Sums about the first sample lose nothing on data that lies far from zero.
     origin = X.take(slice(1)).ravel().astype(DOUBLE) if center else np.zeros(X.size)
     sums, squares = X.total(lambda block: _core.moments(block, origin))

@@ -13,7 +13,7 @@ from ._types import Array, Shape
 
 
 def as_array(X: Any) -> Any:
-    """X as a real array of one or more samples, uncopied. Arrays on disk or a cluster stay there."""
+    """X as a real array of one or more samples, uncopied. On disk or a cluster, it stays there."""
     if np.ma.is_masked(X):
         raise ValueError("X has masked values; fill them first")
     if isinstance(X, list | tuple) and X and isinstance(X[0], np.ndarray):
@@ -168,8 +168,8 @@ def check_shape(name: str, value: Any) -> Shape:
 
 def check_ranks(ranks: Any, shape: Shape) -> list[int | None]:
     """One rank a mode, from one for all or a sequence. None leaves its mode whole."""
-    each = [ranks] * len(shape) if is_integer(ranks) else ranks
-    if isinstance(each, str) or not np.iterable(each) or len(each) != len(shape):
+    each = [ranks] * len(shape) if is_integer(ranks) else list(ranks) if np.iterable(ranks) else []
+    if isinstance(ranks, str) or len(each) != len(shape):
         raise ValueError(
             f"ranks must be an integer, or one for each mode of samples of shape {shape}; "
             f"got {ranks!r}"

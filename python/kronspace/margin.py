@@ -146,14 +146,14 @@ class MarginProjection(MarginMethod):
 
         def algorithm_1(mode: int, factors: Factors) -> tuple[Array, float]:
             values, vectors = solve(mode, factors)  # steps 1 and 2
-            rank = kept(values, ranks and ranks[mode], epsilon[mode])
+            rank = kept(values, ranks, mode, epsilon[mode])
             span = vectors[:, :rank]  # step 3
             rotation = principal_axes(_core.product(moments[mode], span))  # step 4
             return _core.product(span, rotation), 2 * values[:rank].sum()  # eq. 51
 
         def algorithm_2(mode: int, factors: Factors) -> tuple[Array, float]:
             values, vectors = solve(mode, factors)
-            rank = kept(values, None, epsilon[mode])
+            rank = kept(values, None, mode, epsilon[mode])
             counts = [0 if U is None else U.shape[1] for U in factors]
             counts[mode] = rank
             return vectors[:, :rank], 2 * (values[:rank].sum() - np.dot(epsilon, counts))

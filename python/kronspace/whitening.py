@@ -58,7 +58,7 @@ class Whiten(FeatureExtractor):
     def _fit(self, X: Blocks, classes: Classes) -> Array:
         """Gives the centred class means.
 
-        The map is `x @ triangle_`, or, with few samples, `scale_ x + (x @ axes_) * gains_ @ axes_ᵀ`.
+        The map is `x @ triangle_` or, with few samples, `scale_ x + (x @ axes_) * gains_ @ axes_ᵀ`.
         """
         check_shrinkage(self.shrinkage)
         n, size = len(X), X.size

@@ -14,7 +14,8 @@ namespace detail {
 template <class T>
 Vector<T> squared_norms(View<const T> X) {
   Vector<T> norms(X.rows);
-  parallel_for(chunks(X.rows, X.cols), [&](Index i) { norms[i] = span(X.row(i), X.cols).square().sum(); });
+  parallel_for(chunks(X.rows, X.cols),
+               [&](Index i) { norms[i] = span(X.row(i), X.cols).square().sum(); });
   return norms;
 }
 
@@ -28,7 +29,8 @@ void to_squared_distances(T* row, Index count, T norm, const Vector<T>& others) 
 template <class Distances>
 auto gaussian(const Distances& squared, double sigma) {
   using T = typename Distances::Scalar;
-  const T rate = static_cast<T>(std::min<double>(0.5 / sigma / sigma, std::numeric_limits<T>::max()));
+  const T rate =
+      static_cast<T>(std::min<double>(0.5 / sigma / sigma, std::numeric_limits<T>::max()));
   return (-(squared * rate).min(std::is_same_v<T, float> ? T(60) : T(500))).exp();
 }
 
@@ -165,34 +167,33 @@ LaplacianProducts<T> laplacian_products(View<const T> X, const std::vector<Index
     const Index first = distances.range.first(panel);
 
     // Distances become weights, in place. A weight adds to the degrees of both its ends.
-    struct Room {
-      Vector<T> weights, total, within;
+    struct Degrees {
+      Vector<T> total, within;
     };
     parallel_reduce(
-        Chunks{W.rows, 48},
-        [&] { return Room{Vector<T>(W.cols), Vector<T>(W.cols), Vector<T>(W.cols)}; },
-        [&](Room& room, Index top, Index rows) {
-          room.total.setZero();
-          room.within.setZero();
+        Chunks{W.rows, 48}, 2 * W.cols * sizeof(T), [&] { return Vector<T>(W.cols); },
+        [&](Vector<T>& row_weights, Index top, Index rows) {
+          Degrees part{Vector<T>::Zero(W.cols), Vector<T>::Zero(W.cols)};
           for (Index r = top; r < top + rows; ++r) {
             const Index i = first + r;
             auto row = span(W.row(r), W.cols);
-            room.weights.head(i) = detail::gaussian(row.head(i), out.sigma);
+            row_weights.head(i) = detail::gaussian(row.head(i), out.sigma);
             const auto add_edges = [&](Index start, Vector<T>& degrees, Vector<double>& spread) {
-              const auto weights = room.weights.segment(start, i - start);
+              const auto weights = row_weights.segment(start, i - start);
               degrees.segment(start, i - start) += weights;
               degrees[i] += weights.sum();
               spread[i] = (weights * row.segment(start, i - start)).sum();
             };
-            add_edges(0, room.total, total.spread);
-            add_edges(class_start[i], room.within, within.spread);
-            row.head(i) = room.weights.head(i);
+            add_edges(0, part.total, total.spread);
+            add_edges(class_start[i], part.within, within.spread);
+            row.head(i) = row_weights.head(i);
             row.tail(W.cols - i).setZero();
           }
+          return part;
         },
-        [&](const Room& room) {
-          total.degrees.head(W.cols) += room.total.template cast<double>();
-          within.degrees.head(W.cols) += room.within.template cast<double>();
+        [&](const Degrees& part) {
+          total.degrees.head(W.cols) += part.total.template cast<double>();
+          within.degrees.head(W.cols) += part.within.template cast<double>();
         });
 
     parallel_multiply<T>(W, X.row_range(0, W.cols), view(out.total.Z).row_range(first, W.rows),

@@ -86,7 +86,8 @@ void copy(View<const T> from, View<T> to) {
         const Index i = std::min(next_i, from.rows - W), j = std::min(next_j, from.cols - W);
         Eigen::internal::PacketBlock<Vec<T>, W> square;
         KRONSPACE_UNROLL
-        for (Index k = 0; k < W; ++k) square.packet[k] = load(from.data + i + (j + k) * from.col_step);
+        for (Index k = 0; k < W; ++k)
+          square.packet[k] = load(from.data + i + (j + k) * from.col_step);
         Eigen::internal::ptranspose(square);
         KRONSPACE_UNROLL
         for (Index k = 0; k < W; ++k) store(to.row(i + k) + j, square.packet[k]);

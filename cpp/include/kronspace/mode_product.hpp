@@ -14,7 +14,8 @@ using Factors = std::vector<std::optional<Matrix<double>>>;
 /// The mode products to apply to every sample, in their cheapest order.
 template <class T>
 struct Projection {
-  /// Takes (outer, size, inner) to (outer, rank, inner). With no factor it gives (outer, inner, size).
+  /// Takes (outer, size, inner) to (outer, rank, inner). With no factor it gives (outer, inner,
+  /// size).
   struct Step {
     Index outer, size, inner, rank;
     Vector<T> factor;

@@ -30,10 +30,10 @@ void add_moments(const Stored* __restrict x, Index size, const double* __restric
 inline Matrix<double> moments(const Samples& X, const double* origin) {
   Matrix<double> total = Matrix<double>::Zero(2, X.size);
   parallel_reduce(
-      chunks(X.n, X.size, std::max<Index>(1 << 16, 32 * X.size)),
-      [&] { return Matrix<double>(2, X.size); },
-      [&](Matrix<double>& part, Index first, Index count) {
-        part.setZero();
+      chunks(X.n, X.size, std::max<Index>(1 << 16, 32 * X.size)), total.size() * sizeof(double),
+      [] { return 0; },
+      [&](int, Index first, Index count) {
+        Matrix<double> part = Matrix<double>::Zero(2, X.size);
         double *sums = part.data(), *squares = sums + X.size;
         std::visit(
             [&](auto* x) {
@@ -44,6 +44,7 @@ inline Matrix<double> moments(const Samples& X, const double* origin) {
                 detail::add_moments<1>(x + i * X.size, X.size, origin, sums, squares);
             },
             X.data);
+        return part;
       },
       [&](const Matrix<double>& part) { total += part; });
   return total;

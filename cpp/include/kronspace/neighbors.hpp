@@ -95,7 +95,8 @@ void search_by_bounds(View<const T> gallery, const Samples& probes, bool cosine,
 
   // Writes sign * u, and returns its lowered |u|^2 / 2: minus infinity if u is too long to bound.
   const auto convert = [&](const auto* x, double sign, float* out) {
-    for (Index k = 0; k < size; ++k) out[k] = static_cast<float>((x[k] - center[k]) * (sign * scale));
+    for (Index k = 0; k < size; ++k)
+      out[k] = static_cast<float>((x[k] - center[k]) * (sign * scale));
     const double square = span(out, size).template cast<double>().square().sum();
     if (square < 1e30) return square * (1 - slack) / 2;
     span(out, size).setZero();
@@ -155,7 +156,8 @@ struct Neighbors {
 /// unit_length(samples, true).
 template <class T>
 Neighbors nearest(View<const T> gallery, const Samples& probes, Index k, bool cosine) {
-  Neighbors out{Matrix<double>::Constant(probes.n, k, std::nan("")), Matrix<Index>::Zero(probes.n, k)};
+  Neighbors out{Matrix<double>::Constant(probes.n, k, std::nan("")),
+                Matrix<Index>::Zero(probes.n, k)};
   detail::search(gallery, probes, cosine, [&](Index i, const detail::Candidates<T>& candidates) {
     std::vector<Neighbor> heap;
     double limit = detail::infinity;
@@ -188,7 +190,8 @@ Vector<Index> class_ranks(View<const T> gallery, const Index* labels, Index n_cl
     });
     std::vector<bool> nearer(n_classes);
     candidates.within(own.first, [&](Index j) {
-      if (labels[j] != truth[i] && !nearer[labels[j]]) nearer[labels[j]] = candidates.measure(j) < own;
+      if (labels[j] != truth[i] && !nearer[labels[j]])
+        nearer[labels[j]] = candidates.measure(j) < own;
     });
     ranks[i] = 1 + std::count(nearer.begin(), nearer.end(), true);
   });

@@ -61,7 +61,8 @@ void multiply_block(View<const T> A, View<const T> B, View<T> C, bool add, Trian
     for (Index k = 0; k < depth; ++k) {
       if (k + 4 < depth) prefetch_row(B.row(k + 4), B.cols);
       for (Index j = 0; j < B.cols; j += NR)
-        copy<T>(B.block(k, j, 1, std::min(NR, B.cols - j)), {panels + j * depth + k * NR, 1, NR, NR});
+        copy<T>(B.block(k, j, 1, std::min(NR, B.cols - j)),
+                {panels + j * depth + k * NR, 1, NR, NR});
     }
   } else {
     for (Index j = 0; j < B.cols; j += NR)
@@ -80,7 +81,8 @@ void multiply_block(View<const T> A, View<const T> B, View<T> C, bool add, Trian
       const Index cols = std::min(NR, wanted - j);
       const Index nonzero = std::min(i + rows + skip.a_lower, j + cols + skip.b_upper) - k0;
       if (nonzero <= 0 && add) continue;
-      if (A.col_step == 1 && ahead < std::min(C.rows, i + rows + MR)) prefetch_row(A.row(ahead), depth);
+      if (A.col_step == 1 && ahead < std::min(C.rows, i + rows + MR))
+        prefetch_row(A.row(ahead), depth);
       for (Index r = i; r < i + rows; ++r) prefetch_row(C.row(r) + j, cols);
       multiply_edge<T>(left.block(0, 0, rows, std::clamp<Index>(nonzero, 0, depth)),
                        {panels + j * depth, depth, NR, NR}, C.block(i, j, rows, cols), add);

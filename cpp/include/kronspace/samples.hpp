@@ -28,7 +28,8 @@ struct Samples {
   Index size = 0;  ///< values in a sample
 
   Samples() = default;
-  Samples(Pointer data, Index n, Shape shape) : data(data), n(n), shape(shape), size(volume(shape)) {}
+  Samples(Pointer data, Index n, Shape shape)
+      : data(data), n(n), shape(shape), size(volume(shape)) {}
 
   /// Write `count` values, from the `start`th of the batch on, as T, less `center` unless null.
   template <class T>

@@ -17,18 +17,19 @@ struct ScatterTerms {
 
 namespace detail {
 
-/// One thread's running sum for one mode.
+/// One thread's room to add up one mode's scatter.
 template <class T>
 class ModeScatter {
  public:
-  ModeScatter(const Projection<T>& plan, Index size, const ScatterTerms<T>& terms)
-      : core_size_(plan.core_size), left_(plan), sum_(size, round_up(size, width<T>)) {
+  ModeScatter(const Projection<T>& plan, const ScatterTerms<T>& terms)
+      : core_size_(plan.core_size), left_(plan) {
     if (terms.Z) right_.emplace(plan);
     if (terms.weights) weighted_ = loose_buffer<T>(plan.batch * core_size_);
   }
 
-  /// Add `count` samples, or start anew with them.
-  void add(const T* x, const T* z, const double* weights, Index count, bool anew) {
+  /// Add `count` samples to `sum`, whose rows are padded to whole vectors, or start it anew with
+  /// them. Without Z only its lower triangle is defined.
+  void add(const T* x, const T* z, const double* weights, Index count, Matrix<T>& sum, bool anew) {
     const T* a = left_(x, count);
     const T* b = z ? (*right_)(z, count) : a;
     if (weights) {
@@ -37,9 +38,9 @@ class ModeScatter {
             static_cast<T>(weights[i]) * span(b + i * core_size_, core_size_);
       b = weighted_.data();
     }
-    const Index size = sum_.rows(), fibres = count * core_size_ / size;
+    const Index size = sum.rows(), fibres = count * core_size_ / size;
     const View<const T> A{a, size, fibres, 1, size}, B{b, fibres, size, size};
-    const View<T> S = view(sum_).block(0, 0, size, size);
+    const View<T> S = view(sum).block(0, 0, size, size);
     if (size > 128) {
       multiply(A, B, S, !anew, z ? Triangles{} : Triangles::lower_result());
       return;
@@ -55,20 +56,11 @@ class ModeScatter {
     }
   }
 
-  /// Add the sum to `total`: all of it with Z, else its lower triangle.
-  void merge_into(Matrix<double>& total) const {
-    for (Index i = 0; i < total.rows(); ++i) {
-      const Index count = right_ ? total.cols() : i + 1;
-      span(&total(i, 0), count) += span(&sum_(i, 0), count).template cast<double>();
-    }
-  }
-
  private:
   Index core_size_;
   Projector<T> left_;
   std::optional<Projector<T>> right_;
   Vector<T> weighted_;
-  Matrix<T> sum_;
 };
 
 }  // namespace detail
@@ -81,11 +73,12 @@ std::vector<Matrix<double>> scatters(const ScatterTerms<T>& terms, const Factors
   const Samples& X = terms.X;
   std::vector<Projection<T>> plans;
   std::vector<Matrix<double>> totals;
-  Index batch = 1, least = 1 << 15;
+  Index batch = 1, least = 1 << 15, bytes = 0;
   for (Index mode : modes) {
     const Index size = X.shape[mode];
     batch = std::max(batch, plans.emplace_back(X.shape, factors, mode).batch);
     least = std::max(least, size * 512);  // enough fibres to repay a merge
+    bytes += size * size * sizeof(T);
     totals.push_back(Matrix<double>::Zero(size, size));
   }
   batch = std::clamp<Index>(X.n, 1, batch);
@@ -93,27 +86,36 @@ std::vector<Matrix<double>> scatters(const ScatterTerms<T>& terms, const Factors
 
   struct Room {
     Vector<T> x, z;
-    std::vector<detail::ModeScatter<T>> sums;
+    std::vector<detail::ModeScatter<T>> scatters;
   };
   parallel_reduce(
-      chunks(X.n, X.size, least, 1 << 18),
+      chunks(X.n, X.size, least, 1 << 18), bytes,
       [&] {
-        Room room{loose_buffer<T>(batch * X.size), loose_buffer<T>(terms.Z ? batch * X.size : 0), {}};
-        for (std::size_t m = 0; m < modes.size(); ++m)
-          room.sums.emplace_back(plans[m], X.shape[modes[m]], terms);
+        Room room{
+            loose_buffer<T>(batch * X.size), loose_buffer<T>(terms.Z ? batch * X.size : 0), {}};
+        for (const auto& plan : plans) room.scatters.emplace_back(plan, terms);
         return room;
       },
       [&](Room& room, Index first, Index length) {
+        std::vector<Matrix<T>> parts;
+        for (const auto& S : totals) parts.emplace_back(S.rows(), round_up(S.rows(), width<T>));
         for (Index i = first; i < first + length; i += batch) {
           const Index count = std::min(batch, first + length - i);
           const T* x = X.fetch(i, count, terms.center, room.x.data());
-          const T* z = terms.Z ? terms.Z->template fetch<T>(i, count, nullptr, room.z.data()) : nullptr;
-          for (auto& sum : room.sums)
-            sum.add(x, z, terms.weights ? terms.weights + i : nullptr, count, i == first);
+          const T* z =
+              terms.Z ? terms.Z->template fetch<T>(i, count, nullptr, room.z.data()) : nullptr;
+          const double* weights = terms.weights ? terms.weights + i : nullptr;
+          for (std::size_t m = 0; m < modes.size(); ++m)
+            room.scatters[m].add(x, z, weights, count, parts[m], i == first);
         }
+        return parts;
       },
-      [&](const Room& room) {
-        for (std::size_t m = 0; m < modes.size(); ++m) room.sums[m].merge_into(totals[m]);
+      [&](const std::vector<Matrix<T>>& parts) {
+        for (std::size_t m = 0; m < modes.size(); ++m)
+          for (Index i = 0; i < totals[m].rows(); ++i) {
+            const Index count = terms.Z ? totals[m].cols() : i + 1;
+            span(&totals[m](i, 0), count) += span(&parts[m](i, 0), count).template cast<double>();
+          }
       });
 
   for (Matrix<double>& S : totals) {

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <optional>
+#include <map>
+#include <mutex>
+#include <thread>
 
 #include "kronspace/simd.hpp"
 
@@ -48,48 +50,27 @@ inline Chunks chunks(Index n, Index item_size, Index least = 1 << 14, Index most
   return {n, ceil_div(std::clamp(n * item_size / 32, least, std::max(least, most)), item_size)};
 }
 
-namespace detail {
-
-/// Holds the first exception of a parallel region, after which the rest of its work is skipped.
-class Failure {
- public:
-  template <class Work>
-  void attempt(Work&& work) noexcept {
-    if (failed_) return;
-    try {
-      if (check_interrupt) check_interrupt();
-      work();
-    } catch (...) {
-      if (!failed_.exchange(true)) exception_ = std::current_exception();
-    }
-  }
-  void rethrow() const {
-    if (exception_) std::rethrow_exception(exception_);
-  }
-
- private:
-  std::atomic<bool> failed_{false};
-  std::exception_ptr exception_;
-};
-
-}  // namespace detail
-
 /// Call body(state, first, length) on every chunk. Each thread has its own state = make_state().
+/// The first exception skips the remaining chunks, and is thrown again on the calling thread.
 template <class MakeState, class Body>
 void parallel_for(Chunks range, MakeState make_state, Body body) {
-  detail::Failure failure;
   const Index tasks = range.count();
+  std::atomic<Index> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr failure;
 #pragma omp parallel if (tasks > 1)
-  {
-    std::optional<decltype(make_state())> state;
-#pragma omp for schedule(dynamic) nowait
-    for (Index task = 0; task < tasks; ++task)
-      failure.attempt([&] {
-        if (!state) state.emplace(make_state());
-        body(*state, range.first(task), range.length(task));
-      });
+  try {
+    if (Index task = next++; task < tasks) {
+      auto state = make_state();
+      for (; task < tasks && !failed; task = next++) {
+        if (check_interrupt) check_interrupt();
+        body(state, range.first(task), range.length(task));
+      }
+    }
+  } catch (...) {
+    if (!failed.exchange(true)) failure = std::current_exception();
   }
-  failure.rethrow();
+  if (failure) std::rethrow_exception(failure);
 }
 
 /// Call body(i) for every i in the range.
@@ -102,26 +83,31 @@ void parallel_for(Chunks range, Body body) {
       });
 }
 
-/// As parallel_for, and merge(state) follows each chunk, one at a time and in the chunks' order.
-/// So a sum has the same bits at any number of threads.
+/// As parallel_for, but body returns a part of a sum, and merge(part) takes the parts one at a time
+/// and in the chunks' order. So the sum has the same bits at any number of threads. Parts that are
+/// early wait their turn, so that a delayed thread holds up no other until they fill 64 MB.
 template <class MakeState, class Body, class Merge>
-void parallel_reduce(Chunks range, MakeState make_state, Body body, Merge merge) {
-  detail::Failure failure;
-  const Index tasks = range.count();
-#pragma omp parallel if (tasks > 1)
-  {
-    std::optional<decltype(make_state())> state;
-#pragma omp for schedule(dynamic) ordered nowait
-    for (Index task = 0; task < tasks; ++task) {
-      failure.attempt([&] {
-        if (!state) state.emplace(make_state());
-        body(*state, range.first(task), range.length(task));
-      });
-#pragma omp ordered
-      failure.attempt([&] { merge(*state); });
+void parallel_reduce(Chunks range, Index part_bytes, MakeState make_state, Body body, Merge merge) {
+  using State = decltype(make_state());
+  const Index lead = max_threads() + (64 << 20) / std::max<Index>(part_bytes, 1);
+  std::map<Index, std::invoke_result_t<Body, State&, Index, Index>> early;
+  std::mutex merging;
+  std::atomic<Index> started{0}, merged{0};
+  std::atomic<bool> failed{false};
+  parallel_for({range.count(), 1}, make_state, [&](State& state, Index, Index) {
+    const Index task = started++;
+    while (task >= merged + lead && !failed) std::this_thread::yield();
+    try {
+      auto part = body(state, range.first(task), range.length(task));
+      const std::lock_guard lock(merging);
+      early.emplace(task, std::move(part));
+      for (; !early.empty() && early.begin()->first == merged; early.erase(early.begin()), ++merged)
+        merge(early.begin()->second);
+    } catch (...) {
+      failed = true;
+      throw;
     }
-  }
-  failure.rethrow();
+  });
 }
 
 }  // namespace kronspace

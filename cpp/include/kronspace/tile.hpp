@@ -34,7 +34,8 @@ void tile(Index depth, const T* a, Index a_row, Index a_col, const T* b, Index b
     for (int i = 0; i < Rows; ++i) {
       const Vec<T> left = broadcast(a[i * a_row]);
       KRONSPACE_UNROLL
-      for (int v = 0; v < Vectors; ++v) sum[i][v] = Eigen::internal::pmadd(left, right[v], sum[i][v]);
+      for (int v = 0; v < Vectors; ++v)
+        sum[i][v] = Eigen::internal::pmadd(left, right[v], sum[i][v]);
     }
   }
   KRONSPACE_UNROLL
