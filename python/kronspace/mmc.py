@@ -23,7 +23,7 @@ class _OnePassMethod(MarginMethod):
 
         def update(mode: int, factors: Factors) -> tuple[Array, float]:
             values, vectors = solve(mode, unprojected)  # eqs. 24 to 27
-            U = vectors[:, : kept(values, ranks and ranks[mode], epsilon[mode])]
+            U = vectors[:, : kept(values, ranks, mode, epsilon[mode])]
             if mode != projected[-1]:
                 return U, np.nan  # J is recorded only once every mode has its rank
             values, vectors = solve(mode, factors)
@@ -47,7 +47,7 @@ class LBMMC(_OnePassMethod):
     ranks : int, tuple or None
         None keeps the eigenvalues above ε. None in a tuple leaves that mode whole.
     within_weight, whiten, threshold, relative, sigma, n_landmarks, random_state, sample_shape
-        As in `MarginProjection`.
+        As in `MarginProjection`. The default ε is lower, as unprojected scatters are noisier.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class LBMMC(_OnePassMethod):
         *,
         within_weight: float | str = "balanced",
         whiten: bool = True,
-        threshold: float = -0.003,
+        threshold: float = -0.1,
         relative: bool = True,
         sigma: float | None = None,
         n_landmarks: int | None = None,
@@ -80,7 +80,7 @@ class MMC(_OnePassMethod):
     Keeps the leading eigenvectors of `S_t − α S_w`, within the span of the samples. They are the
     columns of `factors_[0]`.
 
-    `published()` has α = 2, which is `S_b − S_w`, no whitening, and ε = 0.
+    `published()` has α = 2, which is `S_b − S_w`, and no whitening.
 
     Parameters
     ----------
@@ -93,7 +93,7 @@ class MMC(_OnePassMethod):
     """
 
     _dimension = "n_components"
-    _published: ClassVar = {"within_weight": 2, "whiten": False, "threshold": 0.0}
+    _published: ClassVar = {"within_weight": 2, "whiten": False}
     relative, sigma, n_landmarks = True, np.inf, None  # a graph whose weights are all 1
 
     def __init__(
@@ -102,7 +102,7 @@ class MMC(_OnePassMethod):
         *,
         within_weight: float | str = "balanced",
         whiten: bool = True,
-        threshold: float = -0.003,
+        threshold: float = 0.0,
     ) -> None:
         self.n_components = n_components
         self.within_weight = within_weight

@@ -14,6 +14,8 @@ from ._modes import remembering
 from ._types import Array, Factors, rounding_noise
 from ._validation import check_number
 
+_SLACK = 1.25  # automatic ranks keep ratios up to this multiple of the unprojected samples'
+
 
 class _Directions(NamedTuple):
     """Unit vectors as columns, the best first, and each one's scatters."""
@@ -36,8 +38,8 @@ class TSA(GraphProjection):
     Parameters
     ----------
     ranks : int, tuple or None
-        None keeps, in each mode, the directions whose ratio is below the unprojected samples'.
-        None in a tuple leaves that mode whole.
+        None keeps, in each mode, the directions whose ratio is at most 1.25 times that of the
+        unprojected samples. None in a tuple leaves that mode whole.
     shrinkage : float
         How far, from 0 to 1, each within-class scatter is shrunk toward its mean eigenvalue.
     max_iter, tol
@@ -52,7 +54,7 @@ class TSA(GraphProjection):
         self,
         ranks: Ranks = None,
         *,
-        shrinkage: float = 0.1,
+        shrinkage: float = 0.05,
         whiten: bool = True,
         sigma: float | None = None,
         max_iter: int = 10,
@@ -88,7 +90,7 @@ class TSA(GraphProjection):
             both = LS_t + (1 - amount) * LS_w + amount * target
             vectors = modes.solve(mode, LS_t, definite(both, modes.precision)).vectors
             vectors = vectors / np.linalg.norm(vectors, axis=0)
-            scatters = (np.vecdot(vectors, _core.product(S, vectors), axis=0) for S in (LS_t, LS_w))
+            scatters = (np.vecdot(vectors.T, _core.product(vectors.T, S)) for S in (LS_t, LS_w))
             return _Directions(vectors, *scatters)
 
         ratio = graph.within_trace / graph.total_trace
@@ -100,16 +102,13 @@ class TSA(GraphProjection):
 
         def update(mode: int, factors: Factors) -> tuple[Array, float]:
             vectors, total, within = solve(mode, factors)
-            rank = kept(_SLACK * ratios[mode] * total - within, ranks and ranks[mode], -1e-300)
+            rank = kept(_SLACK * ratios[mode] * total - within, ranks, mode, -1e-300)
             return vectors[:, :rank], within[:rank].sum() / total[:rank].sum()
 
         start = [None] * len(modes.shape)
         projected = modes_to_project(ranks, len(start))
         self._adopt(modes, alternate(update, start, projected, self.max_iter, self.tol), ranks)
         self._fit_whitening(problem)
-
-
-_SLACK = 1.0
 
 
 def definite(S: Array, precision: np.dtype) -> Array:
