@@ -9,8 +9,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import numpy_baseline as baseline
-import samples
 from PIL import Image
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -21,6 +19,8 @@ from tensorly.decomposition import partial_tucker
 from threadpoolctl import ThreadpoolController
 
 import kronspace as ks
+import numpy_baseline as baseline
+import samples
 
 Call = Callable[[], Any]
 SWEEPS = 8

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import samples
-from measure import machine, once
 
 import kronspace as ks
+import samples
+from measure import machine, once
 
 
 def write(path: Path, n: int) -> tuple[h5py.Dataset, np.ndarray]:

@@ -99,7 +99,7 @@ class GraphProjection(TensorProjection):
 
 
 def kept(values: Array, ranks: list[int | None] | None, mode: int, cut: float) -> int:
-    """How many eigenvectors to keep: the given rank, or else those above the cut, and at least one."""
+    """How many eigenvectors to keep: the given rank, or those above the cut and at least one."""
     rank = ranks[mode] if ranks else None
     return rank or max(1, int(np.count_nonzero(values > cut)))
 

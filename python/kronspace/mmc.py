@@ -16,9 +16,8 @@ from .margin import MarginMethod
 
 
 class _OnePassMethod(MarginMethod):
-    def _solve(self, problem: GraphProblem) -> None:
+    def _solve_once(self, problem: GraphProblem, ranks: list[int | None] | None) -> None:
         modes, _, solve, epsilon = problem
-        ranks = self._given_ranks(modes.shape)
         unprojected = [None] * len(modes.shape)
 
         def update(mode: int, factors: Factors) -> tuple[Array, float]:
@@ -73,6 +72,9 @@ class LBMMC(_OnePassMethod):
         self.random_state = random_state
         self.sample_shape = sample_shape
 
+    def _solve(self, problem: GraphProblem) -> None:
+        self._solve_once(problem, self._given_ranks(problem.modes.shape))
+
 
 class MMC(_OnePassMethod):
     """Maximum margin criterion (Li, Jiang and Zhang, 2006) on flattened samples.
@@ -80,37 +82,39 @@ class MMC(_OnePassMethod):
     Keeps the leading eigenvectors of `S_t − α S_w`, within the span of the samples. They are the
     columns of `factors_[0]`.
 
-    `published()` has α = 2, which is `S_b − S_w`, and no whitening.
+    `published()` has no whitening.
 
     Parameters
     ----------
     n_components : int or None
-        None keeps the eigenvalues above ε.
-    within_weight, whiten : float or "balanced", bool
-        As in `MarginProjection`.
-    threshold : float
-        ε, in units of the mean variance of a feature.
+        By default twice as many as can have a positive margin, which is one less than the classes.
+    within_weight, whiten
+        As in `MarginProjection`. α = 2 gives `S_b − S_w`.
     """
 
     _dimension = "n_components"
-    _published: ClassVar = {"within_weight": 2, "whiten": False}
-    relative, sigma, n_landmarks = True, np.inf, None  # a graph whose weights are all 1
+    _published: ClassVar = {"whiten": False}
+    sigma, n_landmarks = np.inf, None  # a graph whose weights are all 1
+    threshold, relative = 0.0, False
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        within_weight: float | str = "balanced",
+        within_weight: float | str = 2,
         whiten: bool = True,
-        threshold: float = 0.0,
     ) -> None:
         self.n_components = n_components
         self.within_weight = within_weight
         self.whiten = whiten
-        self.threshold = threshold
 
     def _pose(self, X: Blocks, y: Any) -> GraphProblem:
         return super()._pose(replace(X, stored_shape=(X.size,)), y)
+
+    def _solve(self, problem: GraphProblem) -> None:
+        modes, n_classes = problem.modes, len(problem.classes.names)
+        default = min(2 * (n_classes - 1), len(modes.ranges[0].values))
+        self._solve_once(problem, self._given_ranks(modes.shape) or [default])
 
     def _given_ranks(self, shape: Shape) -> list[int | None] | None:
         check_number("n_components", self.n_components, 1, shape[0], integer=True, besides=(None,))
