@@ -26,7 +26,8 @@ void bind_gabor(py::module_& m) {
          double sigma, double offset, double slope, double damping, bool reflect) {
         const Samples X = as_samples(array);
         require(X.shape.size() == 2, "images must have shape (n_samples, rows, columns)");
-        const GaborSettings settings{frequencies, orientations, sigma, offset, slope, damping, reflect};
+        const GaborSettings settings{frequencies, orientations, sigma,  offset,
+                                     slope,       damping,      reflect};
         check(settings);
         return run([&] { return gabor(X, settings); });
       },

@@ -67,7 +67,8 @@ struct Responses {
   Vec<float> cos[N], sin[N];
 
   /// The neighbours of the pixels at `at[n]` lie `step` apart.
-  EIGEN_ALWAYS_INLINE Responses(const Taps& taps, const std::array<const float*, N>& at, Index step) {
+  EIGEN_ALWAYS_INLINE Responses(const Taps& taps, const std::array<const float*, N>& at,
+                                Index step) {
     using namespace Eigen::internal;
     KRONSPACE_UNROLL
     for (int n = 0; n < N; ++n) {
@@ -193,12 +194,14 @@ class GaborWorker {
         const Index pair[2] = {2 * y, at_most_last(2 * y + 1, rows_)};
         const Index upper = margin_ + pair[0], lower = margin_ + pair[1];
         const Responses<4> response(
-            taps, {&real_(upper, x), &real_(lower, x), &imaginary_(upper, x), &imaginary_(lower, x)},
+            taps,
+            {&real_(upper, x), &real_(lower, x), &imaginary_(upper, x), &imaginary_(lower, x)},
             stride_);
         Vec<float> one = broadcast(0.f), other = one;
         KRONSPACE_UNROLL
         for (int n = 0; n < 2; ++n) {
-          const Vec<float> cc = pmadd(broadcast(-mean), load(&blurred_(pair[n], x)), response.cos[n]);
+          const Vec<float> cc =
+              pmadd(broadcast(-mean), load(&blurred_(pair[n], x)), response.cos[n]);
           const Vec<float> sc = response.sin[n], cs = response.cos[n + 2], ss = response.sin[n + 2];
           one = padd(one, length(psub(cc, ss), padd(sc, cs)));
           other = padd(other, length(padd(cc, ss), psub(sc, cs)));
@@ -214,7 +217,8 @@ class GaborWorker {
     for (Index y = 0; y < pooled(rows_); ++y) {
       copy<float>(view(magnitudes_).row_range(y * filters, filters).transposed(), view(by_pixel_));
       for (Index x = 0; x < pooled(cols_); ++x, out += filters) {
-        const float *left = &by_pixel_(2 * x, 0), *right = &by_pixel_(at_most_last(2 * x + 1, cols_), 0);
+        const float *left = &by_pixel_(2 * x, 0),
+                    *right = &by_pixel_(at_most_last(2 * x + 1, cols_), 0);
         for (Index f = 0; f < filters; ++f) out[f] = left[f] + right[f];
       }
     }

@@ -10,12 +10,16 @@ from typing import Annotated, NoReturn
 import typer
 
 from .. import __version__
-from . import evaluate, info, reproduce
+from . import evaluate, info, recognize, reproduce
 from ._common import error_text, report
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command()(evaluate.evaluate)
 app.add_typer(reproduce.app, name="reproduce")
+app.command()(recognize.train)
+app.command()(recognize.identify)
+app.command()(recognize.enroll)
+app.command()(recognize.forget)
 app.command()(info.info)
 
 

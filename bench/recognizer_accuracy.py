@@ -1,0 +1,145 @@
+"""Measure the recogniser's rates, with its default settings, on the public research sets.
+
+    KRONSPACE_DATA=FOLDER python bench/recognizer_accuracy.py [--splits 20] [NAME ...]
+
+NAME selects the experiments whose names start with it. Sets that come with Cai's splits use the
+first of those; the others use random splits from --seed.
+"""
+
+import argparse
+import copy
+import os
+import warnings
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from kronspace import Recognizer, datasets
+from kronspace.evaluation import random_splits
+from kronspace.evaluation.rates import mean_and_sd
+
+SOURCES = {
+    "pie": ("pie/PIE.zip", {}),
+    "yale": ("yale/Yale_32x32.mat", {}),
+    "orl": ("orl/ORL_32x32.mat", {}),
+    "yaleb": ("yaleb/YaleB_32x32.mat", {}),
+    "orl112": ("orl/att_faces.zip", {}),
+    "yale243": ("yale/yalefaces.zip", {}),
+    "warppie": ("layouts/warpPIE10P.mat", {"shape": (55, 44), "pixel_order": "columns"}),
+}
+MOST_FOR_ALBUMS = 1000  # strangers' images shown to each small album
+
+
+@cache
+def load(name):
+    if name == "digits":
+        return datasets.load(name)
+    path, options = SOURCES[name]
+    return datasets.load(Path(os.environ["KRONSPACE_DATA"], path), **options)
+
+
+def splits_of(name, per_person, n_splits, seed):
+    y = load(name).y
+    folder = Path(os.environ["KRONSPACE_DATA"], name, f"{per_person}Train")
+    if folder.is_dir() and seed == 0:
+        return datasets.load_splits(folder, len(y))[:n_splits]
+    return random_splits(y, per_person, n_splits, seed)
+
+
+def accepted(model, images):
+    return np.mean([match.label is not None for match in model.identify(images)])
+
+
+def named(model, images, names):
+    return np.mean([match.label for match in model.identify(images)] == names.astype(object))
+
+
+def closed(X, y, train, test, rng):
+    """Everyone is known."""
+    return {"right": Recognizer().fit(X[train], y[train]).score(X[test], y[test])}
+
+
+def shifted(X, y, train, test, rng):
+    """Each probe is moved by 5% of its width, in a random direction."""
+    angles = rng.uniform(0, 2 * np.pi, len(test))
+    steps = 0.05 * X.shape[2] * np.column_stack([np.sin(angles), np.cos(angles)])
+    probes = [
+        ndimage.shift(image, step, float, order=1, mode="nearest")
+        for image, step in zip(X[test], steps, strict=True)
+    ]
+    return {"right": Recognizer().fit(X[train], y[train]).score(np.array(probes), y[test])}
+
+
+def strangers(X, y, train, test, rng):
+    """Train on half the people; then enrol half of the others, or all of them."""
+    people = rng.permutation(np.unique(y))
+    known, some = np.isin(y, people[: len(people) // 2]), np.isin(y, people[3 * len(people) // 4 :])
+    first, own = train[known[train]], test[known[test]]
+    later, theirs = train[~known[train]], test[~known[test]]
+    model = Recognizer().fit(X[first], y[first])
+    partly = copy.deepcopy(model).enroll(X[train[some[train]]], y[train[some[train]]])
+    return {
+        "strangers accepted": accepted(model, X[~known]),
+        "own named": named(model, X[own], y[own]),
+        "accepted once some are enrolled": accepted(partly, X[~known & ~some]),
+        "enrolled right": model.enroll(X[later], y[later]).score(X[theirs], y[theirs]),
+    }
+
+
+def albums(X, y, train, test, rng):
+    """Train on 1 to 5 people, too few to calibrate."""
+    rates = {}
+    for size in range(1, 6):
+        known = np.isin(y, rng.permutation(np.unique(y))[:size])
+        first, own = train[known[train]], test[known[test]]
+        model = Recognizer().fit(X[first], y[first])
+        others = rng.permutation(np.flatnonzero(~known))[:MOST_FOR_ALBUMS]
+        rates[f"{size} accepted"] = accepted(model, X[others])
+        rates[f"{size} named"] = named(model, X[own], y[own])
+    return rates
+
+
+EXPERIMENTS = {
+    closed: {
+        "pie": (5, 10, 20),
+        "yale": (3, 6, 8),
+        "orl": (1, 2, 5),
+        "yaleb": (5,),
+        "digits": (50,),
+        "orl112": (2, 5),
+        "yale243": (3,),
+        "warppie": (2,),
+    },
+    shifted: {"yale": (3,), "pie": (5,)},
+    strangers: {"orl": (1, 5), "orl112": (5,), "yaleb": (5,), "pie": (10,)},
+    albums: {"orl": (1, 5), "orl112": (5,), "yale": (6,), "pie": (10,)},
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="NAME", default=[""])
+    parser.add_argument("--splits", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    if "KRONSPACE_DATA" not in os.environ:
+        parser.error("set KRONSPACE_DATA to the folder of research data")
+    warnings.filterwarnings("ignore", "Too few people|The new name")
+
+    for experiment, sets in EXPERIMENTS.items():
+        for name, per_person in ((name, n) for name, counts in sets.items() for n in counts):
+            title = f"{experiment.__name__}-{name}-{per_person}"
+            if not title.startswith(tuple(options.names)):
+                continue
+            data, rng = load(name), np.random.default_rng(options.seed)
+            splits = splits_of(name, per_person, options.splits, options.seed)
+            trials = [experiment(data.X, data.y, *split, rng) for split in splits]
+            rates = {key: np.array([trial[key] for trial in trials]) for key in trials[0]}
+            text = "; ".join(f"{key} {mean_and_sd(values)}" for key, values in rates.items())
+            print(f"{title}: {text}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
