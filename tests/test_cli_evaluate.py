@@ -98,6 +98,16 @@ def test_a_test_set_of_larger_images(measure, small, tmp_path):
     assert printed["accuracy"] > 0.8
 
 
+def test_large_pictures_are_shrunk_unless_a_size_is_given(measure, tmp_path):
+    for i in range(30):
+        pixels = np.kron(X[i], np.full((20, 40), 15)).astype(np.uint8)
+        Image.fromarray(pixels).save(tmp_path / f"digit{y[i]}_{i}.png")
+    arguments = [tmp_path, "--method", "baseline", "--first", "--train-per-class", 2]
+    [shrunk], [whole] = measure(*arguments), measure(*arguments, "--size", "160x320")
+    assert (shrunk["n_features"], whole["n_features"]) == ([90 * 181], [160 * 320])
+    assert shrunk["accuracy"] == pytest.approx(whole["accuracy"], abs=0.11)
+
+
 def test_estimators_of_the_users_own(measure, small, tmp_path, monkeypatch):
     (tmp_path / "my_models.py").write_text("from sklearn.decomposition import PCA\nten = PCA(10)\n")
     monkeypatch.chdir(tmp_path)

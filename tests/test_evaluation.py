@@ -183,6 +183,13 @@ def test_the_choice_can_be_fixed():
     assert fixed.accuracy < 0.8 < 0.95 < free.accuracy
 
 
+def test_the_choice_is_made_for_large_tensors_too():
+    X, y = amplitude_classes(3)
+    result = evaluate("mpca-lda", np.kron(X, np.ones((14, 14))), y, splits=1)
+    assert not result.matching[0].unit_length
+    assert result.accuracy > 0.95
+
+
 def test_the_choice_ignores_the_probes_and_the_order_of_rows():
     X, y = load_iris(return_X_y=True)
     rng = np.random.default_rng(0)

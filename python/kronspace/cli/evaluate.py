@@ -1,8 +1,10 @@
 """`kronspace evaluate`: compare methods on repeated splits of a data set."""
 
+import math
 import pkgutil
 import re
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -11,7 +13,7 @@ import typer
 
 import kronspace as ks
 
-from .._text import counted
+from .._text import counted, shape_text
 from ._common import (
     DATA_HELP,
     DataOptions,
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from ..evaluation.methods import Estimator, Ranks
     from ..evaluation.splits import Split
 
+MOST_PIXELS = 128 * 128
 METHOD_HELP = (
     "baseline, pca, pca-lda, mpca, mpca-lda, mmc, lbmmc, tsa, margin, recognizer, or "
     "MODULE:NAME for a scikit-learn estimator of your own. Repeat it to compare several. "
@@ -105,6 +108,8 @@ def evaluate(
     methods = {m: _estimator(m, _parse_ranks(ranks), published, frame) for m in method or usual}
 
     loaded = load_data(data, data_options)
+    if loaded.files and "size" not in data_options:
+        loaded = _shrunk(loaded)
     X, y = loaded.X, loaded.y
     if out:
         out.mkdir(parents=True, exist_ok=True)
@@ -176,6 +181,17 @@ def _estimator(name: str, ranks: "Ranks", published: bool, frame: dict[str, Any]
     estimator = found() if callable(found) else found
     is_transformer = hasattr(estimator, "transform") and not hasattr(estimator, "predict")
     return Method(estimator, **frame) if is_transformer else estimator
+
+
+def _shrunk(data: "Dataset") -> "Dataset":
+    """Pictures of at most `MOST_PIXELS`: larger ones would take hours to compare."""
+    shape = data.X.shape[1:]
+    scale = math.sqrt(MOST_PIXELS / math.prod(shape))
+    if scale >= 1:
+        return data
+    size = tuple(max(1, int(scale * side)) for side in shape)
+    note(f"shrunk to {shape_text(size)} for speed; --size {shape_text(shape)} keeps every pixel")
+    return replace(data, X=ks.Resize(size).fit_transform(data.X))
 
 
 def _load_probes(source: str, training: "Dataset", options: DataOptions) -> tuple[Any, Any]:

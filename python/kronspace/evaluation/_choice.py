@@ -1,5 +1,6 @@
 """Decide, on training data alone, whether unit length and cosine matching suit it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -17,8 +18,8 @@ from .splits import Split
 METRICS = ("cosine", "euclidean")
 # Unit length and cosine each discard a dimension. Out of so few, that has to earn its place.
 FEW_DIMENSIONS = 4
-N_FOLDS = 5
 ENOUGH_PROBES = 300  # no more folds are fitted once so many samples have been held out
+LARGE_SAMPLE, THINNED_SIZE = 64 * 64, 32
 
 
 class Matching(NamedTuple):
@@ -62,6 +63,14 @@ def choose(
     return min(better, key=lambda m: sum(misses[m]), default=usual)
 
 
+def thinned(X: NDArray) -> NDArray:
+    """Large tensors at evenly spaced positions only: enough to choose on, and far quicker."""
+    if X.ndim < 3 or X[0].size <= LARGE_SAMPLE:
+        return X
+    strides = [slice(None, None, math.ceil(size / THINNED_SIZE)) for size in X.shape[1:]]
+    return np.ascontiguousarray(X[:, *strides])
+
+
 def _features(
     steps: Sequence[BaseEstimator],
     unit_length: bool,
@@ -85,9 +94,10 @@ def _folds(X: NDArray, y: NDArray) -> Iterator[Split]:
     # Copies are dropped: held out, they would be recognised by any setting.
     order = np.unique(np.column_stack([classes, fingerprints(X)]), axis=0, return_index=True)[1]
     can_spare = np.bincount(classes[order])[classes[order]] > 1
-    fold_of = np.where(can_spare, np.arange(len(order)) % N_FOLDS, -1)
+    n_folds = 5 if len(order) < 60 else 3
+    fold_of = np.where(can_spare, np.arange(len(order)) % n_folds, -1)
     n_held = 0
-    for fold in range(N_FOLDS):
+    for fold in range(n_folds):
         held = fold_of == fold
         if held.any() and n_held < ENOUGH_PROBES:
             yield order[~held], order[held]

@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import kronspace as ks
 
-from ._choice import METRICS, Matching, choose
+from ._choice import METRICS, Matching, choose, thinned
 from ._models import flatten, seeded
 
 Ranks = int | float | tuple[int, ...] | None
@@ -176,7 +176,10 @@ class Method:
         steps = [seeded(step, seed) for step in form.steps(self.ranks)]
         unit_length, metric = form.matching or (None, None)
         unit_length = unit_length if self.unit_length is None else self.unit_length
-        matching = choose(steps, X, y, unit_length, self.metric or metric)
+        takes_any_size = isinstance(self.projection, str) and self.ranks is None
+        matching = choose(
+            steps, thinned(X) if takes_any_size else X, y, unit_length, self.metric or metric
+        )
         scale = [ks.UnitLength()] if matching.unit_length else []
         matcher = ks.NearestNeighborClassifier(form.n_neighbors, metric=matching.metric)
         return make_pipeline(*scale, *steps, matcher), matching
