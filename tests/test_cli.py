@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import kronspace
-from kronspace import datasets
+from kronspace import _core, datasets
 
 
 def python(code):
@@ -30,6 +30,12 @@ def test_help_imports_no_heavy_library():
     assert result.returncode == 0
     assert "Usage" in result.stdout
     assert result.stdout.endswith("imported: set()\n")
+
+
+def test_info_shows_the_instruction_set_and_the_threads(cli):
+    fields = dict(line.split("  ", 1) for line in cli("info")[1].splitlines())
+    assert fields["instruction set"].split()[0] == _core.ISA
+    assert int(fields["threads"]) == _core.max_threads()
 
 
 def test_version(cli):

@@ -1,0 +1,50 @@
+"""Check an installed kronspace as a user meets it. Run it outside the checkout."""
+
+import json
+import subprocess
+import sys
+import sysconfig
+from importlib import metadata
+from pathlib import Path
+
+import kronspace
+from kronspace import _core
+
+# scikit-learn's k-means runs on its own copy of OpenMP, and our fit on ours.
+OURS = "from kronspace import _core; _core.gram(X.reshape(len(X), -1))"
+THEIRS = "from sklearn.cluster import KMeans; KMeans(3).fit(X.reshape(len(X), -1))"
+BOTH = """
+import numpy as np
+X = np.random.default_rng(0).random((2000, 8, 8))
+{first}
+{second}
+{first}
+from kronspace.cli import main
+main(["evaluate", "--method", "margin", "--splits", "2", "--json"])
+"""
+
+
+def check_evaluation(name: str, *command: str | Path) -> None:
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=300).stdout
+    rates = {result["method"]: round(result["accuracy"], 3) for result in json.loads(output)}
+    assert rates["margin"] > 0.8, rates
+    print(f"{name}: {rates}")
+
+
+def main() -> None:
+    assert Path(kronspace.__file__).is_relative_to(sysconfig.get_path("platlib"))
+    assert metadata.version("kronspace") == kronspace.__version__
+    names = {file.name for file in metadata.files("kronspace") or []}
+    missing = {"py.typed", "__init__.pyi", "_core.pyi", "LICENSE", "THIRD_PARTY_NOTICES.md"} - names
+    assert not missing, missing
+    assert _core.available_isas() == _core.cpu_instruction_sets()
+
+    script = Path(sysconfig.get_path("scripts"), "kronspace")
+    subprocess.run([script, "info"], check=True)
+    check_evaluation("kronspace evaluate", script, "evaluate", "--splits", "2", "--json")
+    for name, first, second in (("kronspace first", OURS, THEIRS), ("sklearn first", THEIRS, OURS)):
+        check_evaluation(name, sys.executable, "-c", BOTH.format(first=first, second=second))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+# A C++ project that uses the installed headers.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+
+find_package(kronspace 0.1 REQUIRED)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE kronspace::kronspace)
