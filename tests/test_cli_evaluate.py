@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import sys
 
 import numpy as np
@@ -168,6 +169,14 @@ def test_a_mistake_is_one_line(cli, small, arguments, message):
     assert (status, out) == (1, "")
     assert err.splitlines()[-1].startswith("error: ")
     assert message in err.splitlines()[-1]
+
+
+def test_a_zip_a_mac_zip_and_their_folder_give_one_rate(measure, data, tmp_path):
+    shutil.unpack_archive(data / "orl/att_faces.zip", tmp_path)
+    sources = [data / "orl/att_faces.zip", data / "orl/att_faces_macos.zip", tmp_path]
+    rates = [measure(path, "--method", "mpca", "--splits", 2)[0]["per_split"] for path in sources]
+    assert rates[0] == rates[1] == rates[2]
+    assert min(rates[0]) > 0.85
 
 
 def test_rates_on_yale(measure, data):

@@ -6,10 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from joblib import parallel_config
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import Ridge
 from sklearn.metrics import top_k_accuracy_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
@@ -83,6 +85,12 @@ def test_a_transformer_is_followed_by_the_nearest_neighbour(digits):
         model = make_pipeline(PCA(8), KNeighborsClassifier(1, metric=used.metric))
         assert rate == pytest.approx(cross_val_score(model, flat(X), y, cv=[split])[0])
     assert result.n_features == [8, 8, 8]
+
+
+def test_only_a_classifier_is_asked_to_predict(digits):
+    assert evaluate(KMeans(12), *digits, splits=1).accuracy > 0.8
+    with pytest.raises(TypeError, match="a classifier or a transformer, got Ridge"):
+        evaluate(Ridge(), *digits)
 
 
 def test_a_fault_in_a_tensor_method_is_not_hidden_by_flattening(digits):
@@ -213,6 +221,14 @@ def test_duplicates_are_counted():
     labels, sides = (str(warning.message) for warning in caught)
     assert labels.endswith("two or more labels: 1")
     assert "identical to a training sample: 2 of 3" in sides
+
+
+@given(st.integers(1, 9000), st.sampled_from(["u1", "f4", "f8"]))
+def test_duplicates_are_found_at_any_size(size, dtype):
+    X = (np.random.default_rng(size).random((3, size)) + 2 * np.arange(3)[:, None]) * 50
+    X, y = np.vstack([X, X[::-1]]).astype(dtype), [0, 1, 2, 2, 1, 0]
+    with pytest.warns(UserWarning, match="identical to a training sample: 3 of 3"):
+        evaluate(Mute(), X, y, splits=first_split(y, 1))
 
 
 class Mute(ClassifierMixin, BaseEstimator):

@@ -169,7 +169,7 @@ def _parse_dimensions(text: str) -> list[int]:
 
 def _estimator(name: str, ranks: "Ranks", published: bool, frame: dict[str, Any]) -> "Estimator":
     """A named method, or the user's estimator; a transformer gets the named methods' frame."""
-    from ..evaluation import Method
+    from ..evaluation.methods import Method, is_transformer
 
     if ":" not in name:
         return Method(name, ranks=ranks, published=published, **frame)
@@ -179,8 +179,7 @@ def _estimator(name: str, ranks: "Ranks", published: bool, frame: dict[str, Any]
     except (ImportError, AttributeError) as error:
         raise ValueError(f"cannot import {name}: {error}") from error
     estimator = found() if callable(found) else found
-    is_transformer = hasattr(estimator, "transform") and not hasattr(estimator, "predict")
-    return Method(estimator, **frame) if is_transformer else estimator
+    return Method(estimator, **frame) if is_transformer(estimator) else estimator
 
 
 def _shrunk(data: "Dataset") -> "Dataset":

@@ -42,7 +42,7 @@ def mpca_lda(
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """The MPCA+LDA paper: rates, and error against k and against dimension."""
+    """Huang and others (2014): rates, and error against k and against dimension."""
     from .. import reproduce
 
     paper = partial(reproduce.mpca_lda, out, splits=splits, seed=seed, n_jobs=jobs)

@@ -10,7 +10,7 @@ from sklearn.model_selection import BaseCrossValidator, check_cv
 
 from .. import datasets
 from .._validation import as_blocks, as_labels, is_integer
-from ._models import fingerprints
+from ._models import fingerprints, flatten
 from .splits import Split, random_splits
 
 Splits: TypeAlias = int | Iterable[tuple[ArrayLike, ArrayLike]] | BaseCrossValidator
@@ -92,7 +92,8 @@ def _check_splits(experiment: Experiment) -> None:
 
 def _warn_of_duplicates(experiment: Experiment) -> None:
     X, y, splits = experiment
-    _, which, counts = np.unique(fingerprints(X), return_inverse=True, return_counts=True)
+    glimpse = flatten(X)[:, :: X[0].size // 32 | 1]  # spares most samples the full comparison
+    _, which, counts = np.unique(fingerprints(glimpse), return_inverse=True, return_counts=True)
     suspects = np.flatnonzero(counts[which] > 1)
     groups = [suspects[group] for group in datasets.duplicates(X[suspects])]
     if conflicts := sum(len(set(y[group])) > 1 for group in groups):

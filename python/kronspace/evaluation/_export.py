@@ -26,7 +26,7 @@ def write_csv(path: Path, rows: Iterable[Row]) -> None:
 
 def new_figure(rows: int = 1, columns: int = 1) -> tuple[Figure, Any]:
     """A figure outside pyplot's care, and a 2-D array of its axes."""
-    size = (6.4, 4.2) if rows == columns == 1 else (4.0 * columns, 3.3 * rows)
+    size = (6.4, 4.2) if rows == columns == 1 else (4.0 * columns, 3.3 * rows + 0.3)
     figure = Figure(size, dpi=110, layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False)
 

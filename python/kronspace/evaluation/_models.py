@@ -14,7 +14,8 @@ def flatten(X: NDArray) -> NDArray:
 def fingerprints(X: NDArray) -> NDArray:
     """One number a sample, which copies share and other samples seldom do."""
     flat = flatten(X)
-    return np.einsum("ij,j->i", flat, np.random.default_rng(0).normal(size=flat.shape[1]))
+    weights = np.random.default_rng(0).normal(size=flat.shape[1])
+    return np.multiply(flat, weights, order="C").sum(axis=1)  # rounds every row alike
 
 
 def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:

@@ -11,6 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import get_tags
 
 import kronspace as ks
 
@@ -197,16 +198,25 @@ def describe(estimator: Estimator) -> str:
     return estimator if isinstance(estimator, str) else type(estimator).__name__
 
 
+def _kind(estimator: object) -> str | None:
+    return get_tags(estimator).estimator_type if isinstance(estimator, BaseEstimator) else None
+
+
+def is_transformer(estimator: object) -> bool:
+    """Whether it needs a classifier after it. `KMeans` does, though it has a `predict`."""
+    return hasattr(estimator, "transform") and _kind(estimator) != "classifier"
+
+
 def resolve(estimator: Estimator) -> Method | BaseEstimator:
     """A `Method` for a name or a transformer; a classifier stays as it is."""
     if isinstance(estimator, Method):
         return estimator
     if isinstance(estimator, str):
         return Method(estimator)
-    if hasattr(estimator, "predict"):
-        return estimator
-    if hasattr(estimator, "transform"):
+    if is_transformer(estimator):
         return Method(estimator, unit_length=False)
+    if hasattr(estimator, "predict") and _kind(estimator) in ("classifier", None):
+        return estimator
     raise TypeError(f"expected a method's name, a classifier or a transformer, got {estimator!r}")
 
 

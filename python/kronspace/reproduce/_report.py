@@ -61,6 +61,10 @@ class Report:
         )
 
     def figure(self, name: str, figure: Figure, description: str) -> None:
+        """A figure whose panels hold the same methods: they get one legend, below."""
+        for ax in figure.axes:
+            ax.legend([]).remove()
+        figure.legend(handles=list(figure.axes[0].lines), loc="outside lower center", ncols=6)
         path = self.folder / f"{self.name}-{name}.png"
         figure.savefig(path)
         source = "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()

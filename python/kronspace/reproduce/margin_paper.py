@@ -6,7 +6,6 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
@@ -153,7 +152,6 @@ def _figure_4(report: Report, fits: dict[str, dict[str, BaseEstimator]]) -> None
                 for name, estimator in estimators.items()
                 for i, step in zip(*plots.step_differences(estimator, mode), strict=True)
             ]
-    _share_legend(figure)
     report.figure("figure-4", figure, "Step differences of the objective, U and V")
     report.csv("figure-4", rows)
 
@@ -176,15 +174,7 @@ def _figure_5(report: Report, settings: list[Setting]) -> None:
                 colour = _COLOURS[method] if form == "published" else "C2"
                 plots.plot_sweep(Curve(name, x, curve.per_split, []), ax, color=colour)
         ax.set(title=setting.title, xlabel="d", ylim=(0, 100))
-    _share_legend(figure)
     report.figure("figure-5", figure, "Recognition rate against dimension")
-
-
-def _share_legend(figure: Figure) -> None:
-    """Replace the panels' legends, which are all alike, by one below them."""
-    for ax in figure.axes:
-        ax.legend([]).remove()
-    figure.legend(handles=list(figure.axes[0].lines), loc="outside lower center", ncols=6)
 
 
 def _table_rows(settings: list[Setting]) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""The MPCA+LDA paper: rates on ORL, FERET and Yale, and error against k and dimension."""
+"""Huang and others (2014): rates on ORL, FERET and Yale, and error against k and dimension."""
 
 import os
 from collections.abc import Iterator
@@ -33,19 +33,20 @@ _NEIGHBOURS = range(1, 11)
 _MOST_FEATURES = 40
 
 _INTRODUCTION = (
-    "The paper applies MPCA, then LDA, then the k nearest neighbours, and compares that with "
-    "PCA, MPCA and PCA+LDA.",
+    "J. Huang, K. Su, J. El-Den, T. Hu and J. Li, “An MPCA/LDA based dimensionality reduction "
+    "algorithm for face recognition”, Mathematical Problems in Engineering, 2014.",
     "“Published” is our measurement of its pipeline: resize to 32×32, equalise the histogram, "
     f"keep {PAPER_FEATURES} features, apply plain LDA, and match by Euclidean distance with k "
     "chosen by cross-validation on the training images. MPCA keeps 97% of each mode's variance, "
     "and then the features of largest variance, or of largest Fisher ratio before LDA. LDA keeps "
     "7, 8 and 10 dimensions for the three ORL groups, as in the paper, and 10 elsewhere. "
     "“Default” is what kronspace evaluate runs, on the same 32×32 images.",
-    "The paper's text gives only ranges for ORL, over all three groups, and no figure for "
+    "The paper's text gives only ranges for ORL as a whole, and no figure for "
     "MPCA+LDA, FERET or Yale. It gives no split for the last two: we train on the first 4 FERET "
     "images and the first 5 Yale images of each person.",
-    "The paper picks its dimensions, and so its top rates, on test data. Our tables pick nothing "
-    "on test data. The lowest point of a curve below is such a top rate, and is optimistic.",
+    "The paper reads its dimensions off curves of test error, so its top rates are picked on test "
+    "data, as is the lowest point of a curve below. Our tables search no dimension: the published "
+    "forms take the paper's, and the defaults set theirs from the training images.",
 )
 
 
@@ -77,7 +78,7 @@ def mpca_lda(
     n_jobs: int | None = None,
     track: Track | None = None,
 ) -> Path:
-    """Rerun the experiments of the MPCA+LDA paper on whichever sets are given.
+    """Rerun the experiments of Huang and others (2014) on whichever sets are given.
 
     The paper trains on each person's first images. The report adds `splits` random splits of the
     same size. The parameters and the result are otherwise those of `margin`.
@@ -168,7 +169,7 @@ def _table(report: Report, group: _Measured, random_title: str) -> None:
 def _figure(report: Report, measured: list[_Measured], key: str, explanation: str) -> None:
     report.heading(f"Error against {key}")
     report.text(f"The published forms, trained on the first images. {explanation}")
-    columns = min(len(measured), 3)
+    columns = 2 if len(measured) in (2, 4) else min(len(measured), 3)
     figure, axes = new_figure(-(-len(measured) // columns), columns)
     for group, ax in zip(measured, axes.flat, strict=False):
         plots.plot_sweep(group.curves[key], ax, error=True)
