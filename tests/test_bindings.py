@@ -33,7 +33,7 @@ VALID = {
     "eigensolve": {"A": np.eye(3), "B": np.eye(3)},
     "orient": {"vectors": ROWS},
     "pairwise": {"A": ROWS, "B": ROWS, "sigma": 1.0},
-    "laplacian_products": {"X": ROWS, "class_sizes": [3, 4], "sigma": None, "budget": 1000},
+    "gaussian_graph": {"X": ROWS, "class_sizes": [3, 4], "sigma": None, "budget": 1000},
     "nearest": {"gallery": ROWS, "probes": X, "k": 2, "cosine": False},
     "class_ranks": {
         "gallery": ROWS,
@@ -71,18 +71,23 @@ STRANGE = [
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
+def call(name, changes):
+    result = getattr(_core, name)(**VALID[name] | changes)
+    return result[0](1, -2) if name == "gaussian_graph" else result
+
+
 def call_and_survive(name, changes):
     with contextlib.suppress(ValueError, TypeError, MemoryError):
-        getattr(_core, name)(**VALID[name] | changes)
+        call(name, changes)
 
 
 @pytest.mark.parametrize("name", VALID)
 def test_one_strange_argument(name):
-    before = repr(getattr(_core, name)(**VALID[name]))
+    before = repr(call(name, {}))
     for argument in VALID[name]:
         for value in STRANGE:
             call_and_survive(name, {argument: value})
-    assert repr(getattr(_core, name)(**VALID[name])) == before
+    assert repr(call(name, {})) == before
 
 
 @given(st.data())
@@ -100,11 +105,11 @@ def test_several_strange_arguments(data):
         ("scatters", {"Z": X[:3]}, "shape of X"),
         ("project", {"factors": FACTORS[::-1]}, "one row for each index"),
         ("class_sums", {"labels": LABELS + 1}, "out of range"),
-        ("laplacian_products", {"class_sizes": [3, 5]}, "add up"),
+        ("gaussian_graph", {"class_sizes": [3, 5]}, "add up"),
         ("eigensolve", {"B": -np.eye(3)}, "positive definite"),
         ("nearest", {"k": 8}, "k must be"),
     ],
 )
 def test_refusals_name_their_cause(name, changes, message):
     with pytest.raises(ValueError, match=message):
-        getattr(_core, name)(**VALID[name] | changes)
+        call(name, changes)

@@ -85,7 +85,7 @@ def test_products_of_any_strides(core, m, k, n, precision, seed):
 def test_laplacian_scatters_are_the_printed_equations(core, shape, width):
     X, y = oracle.labelled(shape, sizes=(5, 1, 7, 3))
     ordered = (X - X.mean(axis=0))[np.argsort(y)]
-    *products, total, within, sigma = core.laplacian_products(
+    product, total, within, sigma = core.gaussian_graph(
         ordered.reshape(len(X), -1), np.bincount(y).tolist(), width, 1 << 20
     )
     assert sigma == pytest.approx(width or oracle.sigma(X), rel=1e-12)
@@ -94,7 +94,7 @@ def test_laplacian_scatters_are_the_printed_equations(core, shape, width):
     factors = random_factors(np.random.default_rng(1), shape)
     for mode in range(len(shape)):
         expected = oracle.laplacian_scatters(X, y, factors, mode, width)
-        for Z, S in zip(products, expected, strict=True):
+        for Z, S in zip([product(1, 0), product(0, 1)], expected, strict=True):
             [found] = core.scatters(ordered, factors, [mode], F64, Z=Z.reshape(X.shape))
             assert_close(found, S, F64)
 
@@ -105,11 +105,12 @@ def test_graph_of_several_panels(core, precision, budget):
     class_sizes = [3, 900, 1, 250, 446]
     y = np.repeat(range(5), class_sizes)
     X = np.random.default_rng(0).normal(size=(len(y), 19)).astype(precision)
-    Z_t, Z_w, *_, sigma = core.laplacian_products(X, class_sizes, None, budget)
+    product, *_, sigma = core.gaussian_graph(X, class_sizes, None, budget)
     X = X.astype(float)
     assert_close(sigma, pdist(X).mean() / 2, precision)
     W = np.exp(-cdist(X, X, "sqeuclidean") / (2 * sigma**2))
-    for Z, A in [(Z_t, W / len(y)), (Z_w, W * (y[:, None] == y) / np.bincount(y)[y])]:
+    for a, b in [(1, 0), (0, 1), (1, -2)]:
+        Z, A = product(a, b), W * (a / len(y) + b * (y[:, None] == y) / np.bincount(y)[y])
         L = (np.diag(A.sum(axis=1)) - A) / len(y)
         assert_close((X.T @ Z + Z.T @ X) / 2, X.T @ L @ X, precision)
 
@@ -187,7 +188,7 @@ def test_same_bits_at_any_thread_count(core, precision):
     def results():
         return [
             *core.scatters(X, factors, [0, 1], precision),
-            *core.laplacian_products(flat, [500, 7, 393], None, 1 << 30),
+            core.gaussian_graph(flat, [500, 7, 393], None, 1 << 30)[0](1, -2),
             *core.nearest(flat, flat[::2].copy(), 3, False),
             core.project(X, factors, precision),
             core.moments(X, X[0]),

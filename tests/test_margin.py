@@ -156,6 +156,15 @@ def test_fit_path_equals_separate_fits(method):
         assert_allclose(model.transform(X), method(dimension).fit(X, y).transform(X), atol=1e-12)
 
 
+def test_a_long_path_gives_the_same_from_its_table():
+    X, y = oracle.labelled((5, 4))
+    path = MarginProjection.published(max_iter=3, tol=None).fit_path(X, y, [(3, 2)] * 12)
+    for found, expected in zip(
+        list(path)[-1].factors_, oracle.algorithm_1(X, y, (3, 2), 3), strict=True
+    ):
+        oracle.assert_same_columns(found, expected)
+
+
 def test_a_sigma_that_joins_nothing_is_refused():
     with pytest.raises(ValueError, match="sigma=1e-05 is so small"):
         MarginProjection(sigma=1e-5).fit(*oracle.labelled((5, 4)))

@@ -76,7 +76,7 @@ def test_ctrl_c_stops_a_kernel_partway():
         import signal, threading
         many = np.random.default_rng(0).random((1_500_000, 2), dtype="f4")
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
-        show(lambda: _core.laplacian_products(many, [len(many)], None, 0))
+        show(lambda: _core.gaussian_graph(many, [len(many)], None, 0))
     """
     assert run(script).startswith("KeyboardInterrupt")
 

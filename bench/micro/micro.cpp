@@ -87,8 +87,8 @@ void add_kernels() {
     add<T>("scatter/margin" + suffix, 6 * values * rank,
            [mode] { return scatters<T>({X, nullptr, &Z}, factors, {mode}); });
   }
-  add<T>("laplacian_products", 2 * values * n, [] {
-    return laplacian_products(view(z), std::vector<Index>(68, 20), std::nullopt, 1 << 30);
+  add<T>("graph", 2 * values * n, [] {
+    return GaussianGraph(view(z), std::vector<Index>(68, 20), std::nullopt, 1 << 30).product(1, -2);
   });
   add<T>("nearest", 2 * values * n, [] { return nearest(view(x), Z, 1, false); });
   add<T>("unit_length", 3 * values, [] { return unit_length<T>(X); });

@@ -42,9 +42,15 @@ py::object with_precision(const py::dtype& dtype, Work work) {
   return work(double{});
 }
 
-inline Samples as_samples(const py::array& X) {
-  require(X.ndim() >= 2 && (X.flags() & py::array::c_style) && (X.flags() & aligned),
-          "samples must be an aligned, C-ordered array of shape (n_samples, ...)");
+/// If it is not aligned, `array` becomes a copy that is.
+inline void align(py::array& array) {
+  if (!(array.flags() & aligned)) array = array.attr("copy")();
+}
+
+inline Samples as_samples(py::array& X) {
+  align(X);
+  require(X.ndim() >= 2 && (X.flags() & py::array::c_style),
+          "samples must be a C-ordered array of shape (n_samples, ...)");
   const Shape shape(X.shape() + 1, X.shape() + X.ndim());
   require(volume(shape) > 0, "samples must not be empty");
   if (holds<std::uint8_t>(X))
@@ -54,11 +60,11 @@ inline Samples as_samples(const py::array& X) {
   return {static_cast<const double*>(X.data()), X.shape(0), shape};
 }
 
-/// A matrix with any strides. If it is not aligned, A becomes a copy that is.
+/// A matrix with any strides.
 template <class T>
 View<const T> as_view(py::array& A) {
   require(A.ndim() == 2 && holds<T>(A), "matrices must be 2-D, and all of one precision");
-  if (!(A.flags() & aligned)) A = A.attr("copy")();
+  align(A);
   return {static_cast<const T*>(A.data()), A.shape(0), A.shape(1), A.strides(0) / A.itemsize(),
           A.strides(1) / A.itemsize()};
 }

@@ -22,8 +22,8 @@ static void check(const GaborSettings& s) {
 void bind_gabor(py::module_& m) {
   m.def(
       "gabor",
-      [](const py::array& array, const std::vector<double>& frequencies, Index orientations,
-         double sigma, double offset, double slope, double damping, bool reflect) {
+      [](py::array array, const std::vector<double>& frequencies, Index orientations, double sigma,
+         double offset, double slope, double damping, bool reflect) {
         const Samples X = as_samples(array);
         require(X.shape.size() == 2, "images must have shape (n_samples, rows, columns)");
         const GaborSettings settings{frequencies, orientations, sigma,  offset,

@@ -23,7 +23,7 @@ void bind_graph(py::module_& m) {
       "A"_a, "B"_a, "sigma"_a = py::none());
 
   m.def(
-      "laplacian_products",
+      "gaussian_graph",
       [](py::array rows, const std::vector<Index>& class_sizes, std::optional<double> sigma,
          Index budget) {
         return with_precision(rows.dtype(), [&](auto zero) {
@@ -36,9 +36,17 @@ void bind_graph(py::module_& m) {
           }
           require(left == 0, "class sizes must add up to the number of samples");
           check_sigma(sigma);
-          auto out = released([&] { return laplacian_products(X, class_sizes, sigma, budget); });
-          return py::object(py::make_tuple(std::move(out.total.Z), std::move(out.within.Z),
-                                           out.total.trace, out.within.trace, out.sigma));
+          require(budget >= 0, "the budget must not be negative");
+          const auto graph = released([&] {
+            return std::make_shared<const GaussianGraph<decltype(zero)>>(X, class_sizes, sigma,
+                                                                         budget);
+          });
+          // The function holds `rows`, which the graph borrows.
+          const py::cpp_function product([graph, rows](double total, double within) {
+            return run([&] { return graph->product(total, within); });
+          });
+          return py::object(
+              py::make_tuple(product, graph->total_trace(), graph->within_trace(), graph->sigma()));
         });
       },
       "X"_a, "class_sizes"_a, "sigma"_a, "budget"_a);

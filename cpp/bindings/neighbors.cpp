@@ -15,7 +15,7 @@ static View<const T> as_gallery(py::array& array, const Samples& probes, bool co
 void bind_neighbors(py::module_& m) {
   m.def(
       "nearest",
-      [](py::array rows, const py::array& array, Index k, bool cosine) {
+      [](py::array rows, py::array array, Index k, bool cosine) {
         return with_precision(rows.dtype(), [&](auto zero) {
           const Samples probes = as_samples(array);
           const auto gallery = as_gallery<decltype(zero)>(rows, probes, cosine);
@@ -28,8 +28,8 @@ void bind_neighbors(py::module_& m) {
 
   m.def(
       "class_ranks",
-      [](py::array rows, const Array<Index>& labels, const py::array& array,
-         const Array<Index>& truth, bool cosine) {
+      [](py::array rows, const Array<Index>& labels, py::array array, const Array<Index>& truth,
+         bool cosine) {
         return with_precision(rows.dtype(), [&](auto zero) {
           const Samples probes = as_samples(array);
           const auto gallery = as_gallery<decltype(zero)>(rows, probes, cosine);

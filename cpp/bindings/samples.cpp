@@ -7,7 +7,7 @@ namespace kronspace::bindings {
 void bind_samples(py::module_& m) {
   m.def(
       "moments",
-      [](const py::array& array, const Array<double>& origin) {
+      [](py::array array, const Array<double>& origin) {
         const Samples X = as_samples(array);
         const double* from = values(origin, X.size, "origin must have a sample's size");
         return run([&] { return moments(X, from); });
@@ -16,7 +16,7 @@ void bind_samples(py::module_& m) {
 
   m.def(
       "all_finite",
-      [](const py::array& array) {
+      [](py::array array) {
         return with_precision(array.dtype(), [&](auto zero) {
           const Array<decltype(zero)> ordered(array);
           const Index count = ordered.size();
@@ -27,7 +27,7 @@ void bind_samples(py::module_& m) {
 
   m.def(
       "class_sums",
-      [](const py::array& array, const Array<double>& origin, const Array<Index>& labels,
+      [](py::array array, const Array<double>& origin, const Array<Index>& labels,
          Index n_classes) {
         const Samples X = as_samples(array);
         require(n_classes > 0, "n_classes must be positive");
@@ -39,7 +39,7 @@ void bind_samples(py::module_& m) {
 
   m.def(
       "residuals",
-      [](const py::array& array, const py::array& centers, const py::dtype& precision,
+      [](py::array array, const py::array& centers, const py::dtype& precision,
          const std::optional<Array<Index>>& labels, const std::optional<Array<Index>>& rows) {
         return with_precision(precision, [&](auto zero) {
           using T = decltype(zero);
@@ -58,7 +58,7 @@ void bind_samples(py::module_& m) {
 
   m.def(
       "unit_length",
-      [](const py::array& array, const py::dtype& precision, bool mark_zeros) {
+      [](py::array array, const py::dtype& precision, bool mark_zeros) {
         const Samples X = as_samples(array);
         return with_precision(precision, [&](auto zero) {
           return run([&] { return unit_length<decltype(zero)>(X, mark_zeros); });
@@ -68,7 +68,7 @@ void bind_samples(py::module_& m) {
 
   m.def(
       "equalize",
-      [](const py::array& array, const py::dtype& precision) {
+      [](py::array array, const py::dtype& precision) {
         const Samples X = as_samples(array);
         return with_precision(
             precision, [&](auto zero) { return run([&] { return equalize<decltype(zero)>(X); }); });

@@ -23,7 +23,7 @@ static std::optional<Array<T>> converted(const std::optional<py::array>& array) 
 void bind_tensors(py::module_& m) {
   m.def(
       "project",
-      [](const py::array& array, const Factors& factors, const py::dtype& precision,
+      [](py::array array, const Factors& factors, const py::dtype& precision,
          const std::optional<py::array>& center) {
         return with_precision(precision, [&](auto zero) {
           using T = decltype(zero);
@@ -38,9 +38,9 @@ void bind_tensors(py::module_& m) {
 
   m.def(
       "scatters",
-      [](const py::array& array, const Factors& factors, const std::vector<Index>& modes,
+      [](py::array array, const Factors& factors, const std::vector<Index>& modes,
          const py::dtype& precision, const std::optional<py::array>& center,
-         const std::optional<py::array>& partner, const std::optional<Array<double>>& weights) {
+         std::optional<py::array> partner, const std::optional<Array<double>>& weights) {
         return with_precision(precision, [&](auto zero) {
           using T = decltype(zero);
           const Samples X = as_samples(array), Z = partner ? as_samples(*partner) : X;

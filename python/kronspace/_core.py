@@ -6,6 +6,22 @@ from importlib.util import find_spec
 from typing import Any
 
 
+def _load_openmp() -> None:
+    """Load the OpenMP runtime with a short spin, unless the user has chosen one.
+
+    GCC's threads spin for some 8 ms before they sleep. On a busy machine two of them share a
+    core, and every call would then take that long.
+    """
+    tuned = not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys()
+    if tuned:
+        os.environ["GOMP_SPINCOUNT"] = "8000"
+    try:
+        import_module(_module_name("baseline"))
+    finally:
+        if tuned:
+            del os.environ["GOMP_SPINCOUNT"]
+
+
 def _module_name(isa: str) -> str:
     return f"{__package__}._kernels_{isa.replace('-', '_')}"
 
@@ -15,6 +31,7 @@ def available_isas() -> list[str]:
     return [isa for isa in runnable if find_spec(_module_name(isa))]
 
 
+_load_openmp()
 ISA = os.environ.get("KRONSPACE_ISA") or available_isas()[-1]
 if ISA not in available_isas():
     raise ValueError(f"KRONSPACE_ISA is {ISA!r}; this machine has {', '.join(available_isas())}")

@@ -4,7 +4,7 @@
 GIL, and each gives the same bits at any number of threads.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -82,13 +82,13 @@ def orient(vectors: _Array) -> _Array:
 def pairwise(A: _Array, B: _Array, sigma: float | None = None) -> _Array:
     """Squared distances between centred rows, or their Gaussian weights if `sigma` is given."""
 
-def laplacian_products(
+def gaussian_graph(
     X: _Array, class_sizes: Sequence[int], sigma: float | None, budget: int
-) -> tuple[_Array, _Array, float, float, float]:
-    """Z_t, Z_w, tr(LS_t), tr(LS_w) and sigma, for flat, centred samples sorted by class.
+) -> tuple[Callable[[float, float], _Array], float, float, float]:
+    """product, tr(LS_t), tr(LS_w) and sigma, for flat, centred samples sorted by class.
 
-    sym(X^T Z_t) = X^T L X / N^2 and sym(X^T Z_w) = X^T L_w X / N. Distances past `budget` bytes
-    are computed twice instead of kept.
+    Z = product(a, b) has sym(X^T Z) = X^T (a L / N^2 + b L_w / N) X. Distances past `budget`
+    bytes are not kept, but computed each time that they are needed.
     """
 
 def nearest(gallery: _Array, probes: _Array, k: int, cosine: bool) -> tuple[_Array, _Array]:

@@ -9,11 +9,12 @@ from ._blocks import Blocks
 from ._memory import available_memory, require_memory
 from ._modes import Modes
 from ._progress import stage
+from ._scatter_table import paired_scatter
 from ._types import Scatter
 from ._validation import Classes
 
 DISTANCE_BUDGET = 1 << 30
-"""Bytes of distances kept between finding σ and using it. The rest are computed twice."""
+"""Bytes of distances kept between finding σ and using it. The rest are computed again."""
 
 _USE_LANDMARKS = "Set n_landmarks (1024 is a good start) to fit block by block, in linear time."
 
@@ -30,13 +31,13 @@ class Graph(Protocol):
 
 
 class ExactGraph:
-    """Holds Z_t = L X / N² and Z_w = L_w X / N, after which each scatter is linear in N."""
+    """Multiplies the samples by a Laplacian once, after which each scatter is linear in N."""
 
     @staticmethod
     def require_room(X: Blocks) -> None:
         if X.distributed:
             raise ValueError(f"The exact graph needs all samples on one machine. {_USE_LANDMARKS}")
-        n_bytes = (4 * X.size + 768) * len(X) * X.precision.itemsize
+        n_bytes = (3 * X.size + 768) * len(X) * X.precision.itemsize
         require_memory(n_bytes, f"The exact graph of {len(X):,} samples", _USE_LANDMARKS)
 
     def __init__(self, modes: Modes, classes: Classes, sigma: float | None) -> None:
@@ -44,18 +45,15 @@ class ExactGraph:
         X = _core.residuals(modes.X.load(), modes.center, modes.precision, rows=by_class)
         budget = DISTANCE_BUDGET
         if len(X) > 4096:
-            budget = min(budget, (available_memory() - 3 * X.nbytes) // 2)
+            budget = max(0, min(budget, (available_memory() - 2 * X.nbytes) // 2))
         with stage("Building the graph"):
-            Z_t, Z_w, self.total_trace, self.within_trace, self.sigma = _core.laplacian_products(
+            self.product, self.total_trace, self.within_trace, self.sigma = _core.gaussian_graph(
                 X, classes.counts.tolist(), sigma, budget
             )
-        self.X, self.Z_t, self.Z_w = (A.reshape(-1, *modes.X.shape) for A in (X, Z_t, Z_w))
+        self.X = X.reshape(-1, *modes.X.shape)
 
     def scatter(self, total: float, within: float) -> Scatter:
         X = self.X
-        if total and within:
-            Z, scale = self.Z_w * float(within / total), total
-            Z += self.Z_t
-        else:
-            Z, scale = (self.Z_t, total) if total else (self.Z_w, within)
-        return lambda mode, factors: scale * _core.scatters(X, factors, [mode], X.dtype, Z=Z)[0]
+        with stage("Applying the graph"):
+            Z = self.product(total, within).reshape(X.shape)
+        return paired_scatter(X, Z)

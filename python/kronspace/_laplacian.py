@@ -78,7 +78,7 @@ class GraphProjection(TensorProjection):
             graph = ExactGraph(modes, classes, self.sigma)
 
         noise = rounding_noise(modes.precision)
-        if graph.total_trace <= 1e-20 * modes.ranges[0].values.sum() / len(X):
+        if graph.total_trace <= 1e-15 * modes.ranges[0].values.sum() / len(X):
             raise ValueError(f"sigma={graph.sigma:g} is so small that no two samples are joined")
         if graph.within_trace <= 4 * noise * graph.total_trace:
             graph.within_trace = 0.0

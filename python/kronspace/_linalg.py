@@ -93,6 +93,10 @@ def eigensolve(A: Array, B: Array | None = None) -> tuple[Array, Array]:
 
 def principal_axes(rows: Array) -> Array:
     """The right singular vectors, as columns, the leading one first."""
+    if rows.shape[1] <= len(rows):
+        values, vectors = eigensolve(_core.gram(rows.T))
+        if values[-1] > 1e-5 * values[0]:  # else the squares have cost too many digits
+            return vectors
     with lapack(rows):
         return np.linalg.svd(rows, full_matrices=False)[2].T
 

@@ -58,8 +58,7 @@ class Landmarks:
     def weights(self, X: Array, graph: int) -> Array:
         if self.sigma == np.inf:
             return np.ones((len(X), 1), self.precision)
-        own = np.require(self.samples[self.of(graph)], requirements="A")  # on a worker, unaligned
-        return _core.pairwise(X, self.centered(own), self.sigma)
+        return _core.pairwise(X, self.centered(self.samples[self.of(graph)]), self.sigma)
 
     def _parts(self, block: Array, labels: Array) -> Iterator[tuple[int, Array, Array, Array]]:
         """A graph, some rows of the block that are in it, those samples, and their part of C."""

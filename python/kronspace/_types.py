@@ -25,4 +25,4 @@ def precision_of(dtype: np.dtype) -> np.dtype:
 
 def rounding_noise(precision: np.dtype) -> float:
     """The share of a sum of squares below which a part of it is only rounding error."""
-    return 16 * float(np.finfo(precision).eps)
+    return 16 * 2.0 ** (-23 if precision == SINGLE else -52)

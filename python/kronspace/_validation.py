@@ -98,8 +98,10 @@ def as_labels(y: Any, n_samples: int) -> Array:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None")
     labels = np.asarray(y)
-    if isinstance(y, list | tuple) and labels.tolist() != list(y) and labels.ndim == 1:
-        labels = np.array(y, dtype=object)  # NumPy would round huge integers, or quote numbers
+    if isinstance(y, list | tuple) and labels.ndim == 1 and len(labels):
+        floated = labels.dtype.kind == "f" and all(map(is_integer, y))
+        if floated or labels.tolist() != list(y):
+            labels = np.array(y, dtype=object)  # NumPy would round huge integers, or quote numbers
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
     if len(labels) != n_samples:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -31,7 +32,7 @@ auto gaussian(const Distances& squared, double sigma) {
   using T = typename Distances::Scalar;
   const T rate =
       static_cast<T>(std::min<double>(0.5 / sigma / sigma, std::numeric_limits<T>::max()));
-  return (-(squared * rate).min(std::is_same_v<T, float> ? T(60) : T(500))).exp();
+  return (-(squared * rate).min(std::is_same_v<T, float> ? T(45) : T(400))).exp();
 }
 
 }  // namespace detail
@@ -50,170 +51,151 @@ Matrix<T> pairwise(View<const T> A, View<const T> B, std::optional<double> sigma
   return out;
 }
 
-/// Z with sym(X^T Z) = X^T M X, and so for every mode's scatter, where M is a scaled Laplacian.
-/// Z is made from the lower triangle of M, which is half the work of M X.
+/// The Gaussian graph on at least two centred samples, sorted by class, in contiguous rows.
+///
+/// It works on the lower triangle of squared distances, in panels of rows. It keeps the panels
+/// that fit its budget, and computes the others each time that they are needed.
 template <class T>
-struct LaplacianProduct {
-  Matrix<T> Z;
-  double trace = 0;  ///< of X^T M X
-};
-
-template <class T>
-struct LaplacianProducts {
-  LaplacianProduct<T> total;   ///< M = L / N^2
-  LaplacianProduct<T> within;  ///< M = L_w / N
-  double sigma = 0;
-};
-
-namespace detail {
-
-/// The lower triangle of squared distances, as panels of rows. It keeps the panels that fit its
-/// budget, and computes the others each time that they are asked for.
-template <class T>
-class DistancePanels {
+class GaussianGraph {
  public:
-  const Chunks range;
-
-  DistancePanels(View<const T> X, Index budget_bytes)
-      : range{X.rows, round_up(ceil_div(X.rows, ceil_div(X.rows, 768)), 24)},
-        X_(X),
-        norms_(squared_norms(X)),
-        budget_(budget_bytes / Index(sizeof(T))),
-        kept_(range.count()) {}
-
-  /// Row r holds the distances of sample first + r to the samples before it.
-  View<T> operator[](Index panel) {
-    const Index first = range.first(panel), rows = range.length(panel), cols = first + rows;
-    const Index step = round_up(cols, 2 * cache_line / sizeof(T)) + cache_line / sizeof(T);
-    if (kept_[panel].size() > 0) return view(kept_[panel]).block(0, 0, rows, cols);
-
-    const bool keep = rows * step <= budget_;
-    if (keep) {
-      budget_ -= rows * step;
-      kept_[panel] = uninitialized<T>(rows, step);
-    } else if (passing_.size() == 0) {
-      passing_ = uninitialized<T>(range.step, X_.rows + 3 * cache_line);
+  /// Without `sigma`, it is half the mean distance.
+  GaussianGraph(View<const T> X, const std::vector<Index>& class_sizes, std::optional<double> sigma,
+                Index budget_bytes)
+      : X_(X),
+        n_(X.rows),
+        panels_{n_, round_up(ceil_div(n_, ceil_div(n_, 768)), 24)},
+        norms_(detail::squared_norms(X)),
+        class_start_(n_),
+        class_size_(n_) {
+    Index start = 0;
+    for (Index size : class_sizes) {
+      class_start_.segment(start, size) = start;
+      class_size_.segment(start, size) = double(size);
+      start += size;
     }
-    const View<T> D{(keep ? kept_[panel] : passing_).data(), rows, cols, step};
+    for (Index panel = 0; panel < panels_.count(); ++panel) {
+      const Index rows = panels_.length(panel), cols = padded(panels_.first(panel) + rows);
+      if ((budget_bytes -= rows * cols * Index(sizeof(T))) < 0) break;
+      Matrix<T> room = uninitialized<T>(rows, cols);
+      distances(panel, room);
+      kept_.push_back(std::move(room));
+    }
+    sigma_ = sigma ? *sigma : mean_distance() / 2;
+    add_up_edges();
+  }
+
+  double sigma() const { return sigma_; }
+  double total_trace() const { return total_.spread.sum() / n_ / n_; }
+  double within_trace() const { return (within_.spread / class_size_).sum() / n_; }
+
+  /// Z with sym(X^T Z) = X^T M X, and so for each mode's scatter, where
+  /// M = total L / N^2 + within L_w / N. It needs only a triangle of M: half the work of M X.
+  Matrix<T> product(double total, double within) const {
+    Matrix<T> Z = uninitialized<T>(n_, X_.cols), room = panel_room();
+    for (Index panel = 0; panel < panels_.count(); ++panel) {
+      const View<const T> D = distances(panel, room);
+      const View<T> M{room.data(), D.rows, D.cols, D.row_step};
+      const Index first = panels_.first(panel), left = total == 0 ? class_start_[first] : 0;
+      parallel_for(chunks(D.rows, D.cols), [&](Index r) {
+        const Index i = first + r, start = class_start_[i];
+        const double any = total / n_ / n_, own = within / n_ / class_size_[i];
+        auto row = span(M.row(r), M.cols);
+        row.segment(left, i - left) = detail::gaussian(span(D.row(r) + left, i - left), sigma_);
+        row.segment(left, start - left) *= static_cast<T>(-2 * any);
+        row.segment(start, i - start) *= static_cast<T>(-2 * (any + own));
+        row[i] = static_cast<T>(any * total_.degrees[i] + own * within_.degrees[i]);
+        row.tail(M.cols - i - 1).setZero();
+      });
+      parallel_multiply<T>(M.block(0, left, M.rows, M.cols - left),
+                           X_.row_range(left, M.cols - left), view(Z).row_range(first, M.rows),
+                           Triangles::lower_left(first - left));
+    }
+    return Z;
+  }
+
+ private:
+  /// For each sample: its degree, and its sum of w_ij d_ij^2 over j < i.
+  struct EdgeSums {
+    Vector<double> degrees, spread;
+  };
+
+  /// An odd number of cache lines, so that rows are aligned and spread over the cache.
+  static Index padded(Index cols) {
+    constexpr Index line = cache_line / sizeof(T);
+    return round_up(cols, 2 * line) + line;
+  }
+
+  Matrix<T> panel_room() const { return uninitialized<T>(panels_.step, padded(n_)); }
+
+  /// Row r holds the squared distances of sample first + r to the samples before it. They are
+  /// computed in `room` unless they were kept.
+  View<const T> distances(Index panel, Matrix<T>& room) const {
+    const Index first = panels_.first(panel), rows = panels_.length(panel), cols = first + rows;
+    if (panel < Index(kept_.size())) return view(kept_[panel]).block(0, 0, rows, cols);
+    if (room.size() == 0) room = panel_room();
+    const View<T> D{room.data(), rows, cols, padded(cols)};
     parallel_multiply(X_.row_range(first, rows), X_.row_range(0, cols).transposed(), D,
                       Triangles::lower_result(first));
     parallel_for(chunks(rows, cols), [&](Index r) {
-      to_squared_distances(D.row(r), first + r, norms_[first + r], norms_);
+      detail::to_squared_distances(D.row(r), first + r, norms_[first + r], norms_);
     });
     return D;
   }
 
-  double mean_distance() {
-    Vector<double> sums(X_.rows);
-    for (Index panel = 0; panel < range.count(); ++panel) {
-      const View<T> D = (*this)[panel];
-      const Index first = range.first(panel);
+  double mean_distance() const {
+    Vector<double> sums(n_);
+    Matrix<T> room;
+    for (Index panel = 0; panel < panels_.count(); ++panel) {
+      const View<const T> D = distances(panel, room);
+      const Index first = panels_.first(panel);
       parallel_for(chunks(D.rows, D.cols),
                    [&](Index r) { sums[first + r] = span(D.row(r), first + r).sqrt().sum(); });
     }
-    return 2 * sums.sum() / X_.rows / (X_.rows - 1);
+    return 2 * sums.sum() / n_ / (n_ - 1);
   }
 
- private:
-  View<const T> X_;
-  Vector<T> norms_;
-  Index budget_;
-  std::vector<Matrix<T>> kept_;
-  Matrix<T> passing_;
-};
-
-/// The degrees of a graph's nodes, and each one's sum of w_ij d_ij^2 over j < i.
-struct NodeSums {
-  Vector<double> degrees, spread;
-
-  explicit NodeSums(Index n) : degrees(Vector<double>::Zero(n)), spread(Vector<double>::Zero(n)) {}
-};
-
-/// With Z = tril(W) X on entry, make Z_i = scale_i (degree_i X_i - 2 Z_i), and the trace.
-template <class T>
-void finish(LaplacianProduct<T>& product, View<const T> X, const NodeSums& sums,
-            const Vector<double>& scale) {
-  parallel_for(chunks(X.rows, X.cols), [&](Index i) {
-    const T own = static_cast<T>(scale[i] * sums.degrees[i]), others = static_cast<T>(2 * scale[i]);
-    T* const z = &product.Z(i, 0);
-    for (Index j = 0; j < X.cols; ++j) z[j] = own * X.row(i)[j] - others * z[j];
-  });
-  product.trace = (scale * sums.spread).sum();
-}
-
-}  // namespace detail
-
-/// Both Laplacians' products, for at least two centred samples, sorted by class, in contiguous
-/// rows. Without `sigma`, it is half the mean distance.
-template <class T>
-LaplacianProducts<T> laplacian_products(View<const T> X, const std::vector<Index>& class_sizes,
-                                        std::optional<double> sigma, Index budget_bytes) {
-  const Index n = X.rows;
-  std::vector<Index> class_start;  // of each sample
-  Vector<double> within_scale(n);
-  for (Index size : class_sizes) {
-    const Index start = class_start.size();
-    within_scale.segment(start, size) = 1.0 / n / size;
-    class_start.insert(class_start.end(), size, start);
-  }
-
-  detail::DistancePanels<T> distances(X, sigma ? 0 : budget_bytes);
-  LaplacianProducts<T> out{{uninitialized<T>(n, X.cols)}, {uninitialized<T>(n, X.cols)}};
-  out.sigma = sigma ? *sigma : distances.mean_distance() / 2;
-  detail::NodeSums total(n), within(n);
-
-  for (Index panel = 0; panel < distances.range.count(); ++panel) {
-    const View<T> W = distances[panel];
-    const Index first = distances.range.first(panel);
-
-    // Distances become weights, in place. A weight adds to the degrees of both its ends.
+  void add_up_edges() {
+    total_ = within_ = {Vector<double>::Zero(n_), Vector<double>::Zero(n_)};
     struct Degrees {
       Vector<T> total, within;
     };
-    parallel_reduce(
-        Chunks{W.rows, 48}, 2 * W.cols * sizeof(T), [&] { return Vector<T>(W.cols); },
-        [&](Vector<T>& row_weights, Index top, Index rows) {
-          Degrees part{Vector<T>::Zero(W.cols), Vector<T>::Zero(W.cols)};
-          for (Index r = top; r < top + rows; ++r) {
-            const Index i = first + r;
-            auto row = span(W.row(r), W.cols);
-            row_weights.head(i) = detail::gaussian(row.head(i), out.sigma);
-            const auto add_edges = [&](Index start, Vector<T>& degrees, Vector<double>& spread) {
-              const auto weights = row_weights.segment(start, i - start);
-              degrees.segment(start, i - start) += weights;
-              degrees[i] += weights.sum();
-              spread[i] = (weights * row.segment(start, i - start)).sum();
-            };
-            add_edges(0, part.total, total.spread);
-            add_edges(class_start[i], part.within, within.spread);
-            row.head(i) = row_weights.head(i);
-            row.tail(W.cols - i).setZero();
-          }
-          return part;
-        },
-        [&](const Degrees& part) {
-          total.degrees.head(W.cols) += part.total.template cast<double>();
-          within.degrees.head(W.cols) += part.within.template cast<double>();
-        });
-
-    parallel_multiply<T>(W, X.row_range(0, W.cols), view(out.total.Z).row_range(first, W.rows),
-                         Triangles::lower_left(first));
-
-    std::vector<Index> cuts;  // the panel's rows, in runs of one class
-    for (Index i = first; i < W.cols; ++i)
-      if (i == first || i == class_start[i] || i - cuts.back() == 192) cuts.push_back(i);
-    cuts.push_back(W.cols);
-    parallel_for({Index(cuts.size()) - 1, 1}, [&](Index run) {
-      const Index i = cuts[run], rows = cuts[run + 1] - i;
-      const Index start = class_start[i], members = i + rows - start;
-      multiply<T>(W.block(i - first, start, rows, members), X.row_range(start, members),
-                  view(out.within.Z).row_range(i, rows), false, Triangles::lower_left(i - start));
-    });
+    Matrix<T> room;
+    for (Index panel = 0; panel < panels_.count(); ++panel) {
+      const View<const T> D = distances(panel, room);
+      parallel_reduce(
+          Chunks{D.rows, 48}, 2 * D.cols * sizeof(T), [&] { return Vector<T>(D.cols); },
+          [&](Vector<T>& weights, Index top, Index rows) {
+            Degrees part{Vector<T>::Zero(D.cols), Vector<T>::Zero(D.cols)};
+            for (Index r = top; r < top + rows; ++r) {
+              const Index i = panels_.first(panel) + r;
+              weights.head(i) = detail::gaussian(span(D.row(r), i), sigma_);
+              const auto add_edges = [&](Index start, Vector<T>& degrees, Vector<double>& spread) {
+                const auto w = weights.segment(start, i - start);
+                degrees.segment(start, i - start) += w;
+                degrees[i] += w.sum();
+                spread[i] = (w * span(D.row(r) + start, i - start)).sum();
+              };
+              add_edges(0, part.total, total_.spread);
+              add_edges(class_start_[i], part.within, within_.spread);
+            }
+            return part;
+          },
+          [&](const Degrees& part) {
+            total_.degrees.head(D.cols) += part.total.template cast<double>();
+            within_.degrees.head(D.cols) += part.within.template cast<double>();
+          });
+    }
   }
 
-  detail::finish(out.total, X, total, Vector<double>::Constant(n, 1.0 / n / n));
-  detail::finish(out.within, X, within, within_scale);
-  return out;
-}
+  View<const T> X_;
+  Index n_;
+  Chunks panels_;
+  Vector<T> norms_;
+  Vector<Index> class_start_;  // of each sample's class
+  Vector<double> class_size_;
+  std::vector<Matrix<T>> kept_;
+  double sigma_;
+  EdgeSums total_, within_;
+};
 
 }  // namespace kronspace

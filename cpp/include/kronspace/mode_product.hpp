@@ -26,21 +26,15 @@ struct Projection {
   Index batch;  ///< samples to take at once: few enough to stay in cache, enough to fill the tiles
 
   /// With `free_mode`, that mode is left whole and moved last, so that the core's rows are its
-  /// fibres and every product runs along it.
+  /// fibres.
   Projection(Shape shape, const Factors& factors, std::optional<Index> free_mode = std::nullopt)
       : sample_size(volume(shape)) {
     std::vector<const Matrix<double>*> pending;
     for (const auto& factor : factors) pending.push_back(factor ? &*factor : nullptr);
-    if (free_mode) {
-      const Index k = *free_mode;
-      if (Step move = step(shape, k); move.inner > 1) steps.push_back(std::move(move));
-      pending[k] = nullptr;
-      std::rotate(shape.begin() + k, shape.begin() + k + 1, shape.end());
-      std::rotate(pending.begin() + k, pending.begin() + k + 1, pending.end());
-    }
-    const Index fibres = sample_size / shape.back();
+    if (free_mode) pending[*free_mode] = nullptr;
+    const Index row = free_mode ? shape[*free_mode] : shape.back();
     batch = std::max({Index{1}, Index(16384 / sizeof(T)) / sample_size,
-                      shape.back() > 128 ? block_depth / fibres : 1});
+                      row > 128 ? block_depth / (sample_size / row) : 1});
 
     for (Index k; (k = cheapest(shape, pending)) >= 0; pending[k] = nullptr) {
       Step product = step(shape, k);
@@ -50,6 +44,7 @@ struct Projection {
           span(pending[k]->data(), pending[k]->size()).template cast<T>();
       steps.push_back(std::move(product));
     }
+    if (free_mode && step(shape, *free_mode).inner > 1) steps.push_back(step(shape, *free_mode));
     core_size = volume(shape);
   }
 
@@ -89,14 +84,14 @@ class Projector {
   }
 
   /// The cores of up to `batch` samples, valid until the next call. A readable vector follows both.
-  const T* operator()(const T* in, Index count) {
+  const T* operator()(const T* in, Index count, Upcoming& upcoming) {
     for (std::size_t s = 0; s < results_.size(); ++s) {
       const auto& [outer, size, inner, rank, factor] = plan_.steps[s];
       const View<const T> U{factor.data(), size, rank, rank};
       const Index slices = count * outer;
       T* const out = results_[s].data();
       if (inner == 1) {
-        times({in, slices, size, size}, U, {out, slices, rank, rank});
+        times({in, slices, size, size}, U, {out, slices, rank, rank}, upcoming);
       } else {
         for (Index i = 0; i < slices; ++i) {
           const View<const T> slice{in + i * size * inner, size, inner, inner};
@@ -104,7 +99,7 @@ class Projector {
           if (factor.size() == 0)
             copy<T>(slice.transposed(), {to, inner, size, size});
           else
-            times(U.transposed(), slice, {to, rank, inner, inner});
+            times(U.transposed(), slice, {to, rank, inner, inner}, upcoming);
         }
       }
       in = out;
@@ -113,11 +108,11 @@ class Projector {
   }
 
  private:
-  static void times(View<const T> A, View<const T> B, View<T> C) {
+  static void times(View<const T> A, View<const T> B, View<T> C, Upcoming& upcoming) {
     if (worth_packing(A.rows, A.cols, B.cols))
       multiply(A, B, C);
     else
-      multiply_loose(A, B, C, false);
+      multiply_loose(A, B, C, false, upcoming);
   }
 
   const Projection<T>& plan_;
@@ -137,7 +132,8 @@ Matrix<T> project(const Samples& X, const T* center, const Factors& factors) {
         auto& [buffer, projector] = room;
         for (Index i = first; i < first + length; i += plan.batch) {
           const Index count = std::min(plan.batch, first + length - i);
-          const T* batch = projector(X.fetch(i, count, center, buffer.data()), count);
+          Upcoming next = X.upcoming(i + count, plan.batch);
+          const T* batch = projector(X.fetch(i, count, center, buffer.data()), count, next);
           std::copy_n(batch, count * plan.core_size, &cores(i, 0));
         }
       });

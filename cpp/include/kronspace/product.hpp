@@ -38,11 +38,11 @@ void prefetch_row(const T* row, Index count) {
 
 /// A tile whose last vector may not fit in C.
 template <class T>
-void multiply_edge(View<const T> A, View<const T> B, View<T> C, bool add) {
-  if (C.cols % width<T> == 0) return multiply_tile(A, B, C, add);
+void multiply_edge(View<const T> A, View<const T> B, View<T> C, bool add, Upcoming upcoming) {
+  if (C.cols % width<T> == 0) return multiply_tile(A, B, C, add, upcoming);
   T whole[max_tile_rows(1) * panel_cols<T>];
   const View<T> tile{whole, C.rows, C.cols, panel_cols<T>};
-  multiply_tile(A, B, tile, false);
+  multiply_tile(A, B, tile, false, upcoming);
   for (Index i = 0; i < C.rows; ++i)
     for (Index j = 0; j < C.cols; ++j) C.row(i)[j] = (add ? C.row(i)[j] : 0) + tile.row(i)[j];
 }
@@ -81,11 +81,13 @@ void multiply_block(View<const T> A, View<const T> B, View<T> C, bool add, Trian
       const Index cols = std::min(NR, wanted - j);
       const Index nonzero = std::min(i + rows + skip.a_lower, j + cols + skip.b_upper) - k0;
       if (nonzero <= 0 && add) continue;
+      Upcoming next_row;
       if (A.col_step == 1 && ahead < std::min(C.rows, i + rows + MR))
-        prefetch_row(A.row(ahead), depth);
+        next_row = Upcoming::of(A.row(ahead), depth);
       for (Index r = i; r < i + rows; ++r) prefetch_row(C.row(r) + j, cols);
       multiply_edge<T>(left.block(0, 0, rows, std::clamp<Index>(nonzero, 0, depth)),
-                       {panels + j * depth, depth, NR, NR}, C.block(i, j, rows, cols), add);
+                       {panels + j * depth, depth, NR, NR}, C.block(i, j, rows, cols), add,
+                       next_row);
     }
   }
 }

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "kronspace/matrix.hpp"
+#include "kronspace/tile.hpp"
 
 namespace kronspace {
 
@@ -50,6 +50,15 @@ struct Samples {
   template <class T>
   void read(Index i, const T* center, T* out) const {
     read_values(i * size, size, center, out);
+  }
+
+  /// The memory of up to `count` samples from `first` on.
+  Upcoming upcoming(Index first, Index count) const {
+    return std::visit(
+        [&](auto* values) {
+          return Upcoming::of(values + first * size, std::min(count, n - first) * size);
+        },
+        data);
   }
 
   /// `count` samples as T, less `center` unless null, followed by a readable vector: in place if

@@ -29,9 +29,10 @@ class ModeScatter {
 
   /// Add `count` samples to `sum`, whose rows are padded to whole vectors, or start it anew with
   /// them. Without Z only its lower triangle is defined.
-  void add(const T* x, const T* z, const double* weights, Index count, Matrix<T>& sum, bool anew) {
-    const T* a = left_(x, count);
-    const T* b = z ? (*right_)(z, count) : a;
+  void add(const T* x, const T* z, const double* weights, Index count, Matrix<T>& sum, bool anew,
+           Upcoming& next_x, Upcoming& next_z) {
+    const T* a = left_(x, count, next_x);
+    const T* b = z ? (*right_)(z, count, next_z) : a;
     if (weights) {
       for (Index i = 0; i < count; ++i)
         weighted_.segment(i * core_size_, core_size_) =
@@ -51,7 +52,8 @@ class ModeScatter {
       for (Index i = 0, rows; i < size; i += rows) {
         rows = z ? size : std::min(std::max<Index>(width<T>, 4), size - i);
         multiply_loose(A.block(i, k, rows, depth), B.row_range(k, depth),
-                       S.block(i, 0, rows, i + rows), !anew);
+                       S.block(i, 0, rows, i + rows), !anew,
+                       next_x.bytes > next_z.bytes ? next_x : next_z);
       }
     }
   }
@@ -104,9 +106,11 @@ std::vector<Matrix<double>> scatters(const ScatterTerms<T>& terms, const Factors
           const T* x = X.fetch(i, count, terms.center, room.x.data());
           const T* z =
               terms.Z ? terms.Z->template fetch<T>(i, count, nullptr, room.z.data()) : nullptr;
+          Upcoming next_x = X.upcoming(i + count, batch), next_z;
+          if (terms.Z) next_z = terms.Z->upcoming(i + count, batch);
           const double* weights = terms.weights ? terms.weights + i : nullptr;
           for (std::size_t m = 0; m < modes.size(); ++m)
-            room.scatters[m].add(x, z, weights, count, parts[m], i == first);
+            room.scatters[m].add(x, z, weights, count, parts[m], i == first, next_x, next_z);
         }
         return parts;
       },

@@ -27,9 +27,11 @@ inline int max_threads() {
 #endif
 }
 
-/// Let the worker threads go. With GCC's runtime, a forked child hangs unless this is done first.
+/// Let the worker threads go. A forked child hangs unless this is done first.
 inline void release_threads() {
-#if defined(_OPENMP) && defined(__GNUC__) && !defined(__clang__)
+#if defined(_OPENMP) && defined(__clang__)
+  omp_pause_resource_all(omp_pause_hard);  // scikit-learn turns off LLVM's own fork handler
+#elif defined(_OPENMP) && defined(__GNUC__)
   omp_pause_resource_all(omp_pause_soft);
 #endif
 }

@@ -14,11 +14,23 @@ constexpr int max_tile_rows(Index vectors) {
   return static_cast<int>(std::min<Index>(8, vector_registers * 3 / 4 / vectors));
 }
 
+/// Memory that will be needed next. Tiles ask for it two lines at each step of their depth, so
+/// that it arrives while they compute.
+struct Upcoming {
+  const char* at = nullptr;
+  Index bytes = 0;
+
+  template <class T>
+  static Upcoming of(const T* values, Index count) {
+    return {reinterpret_cast<const char*>(values), count * Index(sizeof(T))};
+  }
+};
+
 namespace detail {
 
 template <class T, int Rows, int Vectors>
 void tile(Index depth, const T* a, Index a_row, Index a_col, const T* b, Index b_row, T* c,
-          Index c_row, bool add) {
+          Index c_row, bool add, Upcoming& upcoming) {
   constexpr Index W = width<T>;
   Vec<T> sum[Rows][Vectors];
   KRONSPACE_UNROLL
@@ -26,7 +38,14 @@ void tile(Index depth, const T* a, Index a_row, Index a_col, const T* b, Index b
     KRONSPACE_UNROLL
     for (int v = 0; v < Vectors; ++v) sum[i][v] = broadcast(T(0));
   }
+  const Index fetches = std::min(depth, upcoming.bytes / (2 * cache_line));
+  const char* ahead = upcoming.at;
   for (Index k = 0; k < depth; ++k, a += a_col, b += b_row) {
+    if (k < fetches) {
+      prefetch(ahead);
+      prefetch(ahead + cache_line);
+      ahead += 2 * cache_line;
+    }
     Vec<T> right[Vectors];
     KRONSPACE_UNROLL
     for (int v = 0; v < Vectors; ++v) right[v] = load(b + v * W);
@@ -38,6 +57,7 @@ void tile(Index depth, const T* a, Index a_row, Index a_col, const T* b, Index b
         sum[i][v] = Eigen::internal::pmadd(left, right[v], sum[i][v]);
     }
   }
+  upcoming = {ahead, upcoming.bytes - fetches * 2 * cache_line};
   KRONSPACE_UNROLL
   for (int i = 0; i < Rows; ++i, c += c_row) {
     KRONSPACE_UNROLL
@@ -56,11 +76,13 @@ constexpr auto tile_table(std::integer_sequence<int, I...>) {
 /// C = A B, or C += A B, for one tile. Rows of B and C are contiguous, and are read and written in
 /// whole vectors, past `cols` if need be.
 template <class T>
-EIGEN_ALWAYS_INLINE void multiply_tile(View<const T> A, View<const T> B, View<T> C, bool add) {
+EIGEN_ALWAYS_INLINE void multiply_tile(View<const T> A, View<const T> B, View<T> C, bool add,
+                                       Upcoming& upcoming) {
   static constexpr auto tiles =
       detail::tile_table<T>(std::make_integer_sequence<int, 8 * max_tile_vectors>{});
-  tiles[8 * (ceil_div(C.cols, width<T>) - 1) + C.rows - 1](
-      A.cols, A.data, A.row_step, A.col_step, B.data, B.row_step, C.data, C.row_step, add);
+  tiles[8 * (ceil_div(C.cols, width<T>) - 1) + C.rows - 1](A.cols, A.data, A.row_step, A.col_step,
+                                                           B.data, B.row_step, C.data, C.row_step,
+                                                           add, upcoming);
 }
 
 /// The size of the next piece, when `left` is cut into pieces of at most `most` with no runt.
@@ -72,15 +94,22 @@ constexpr Index next_piece(Index left, Index most) {
 /// their very end: tiles go right to left and downward, so what spills over a row is overwritten
 /// later. With `add`, though, rows of C must be padded to whole vectors.
 template <class T>
-void multiply_loose(View<const T> A, View<const T> B, View<T> C, bool add) {
+void multiply_loose(View<const T> A, View<const T> B, View<T> C, bool add, Upcoming& upcoming) {
   constexpr Index W = width<T>;
+  // Narrower tiles are taller, so take them if that saves a row of tiles.
+  constexpr Index wide = max_tile_vectors, narrow = std::max<Index>(wide - 1, 2);
+  const bool taller =
+      ceil_div(C.rows, max_tile_rows(narrow)) < ceil_div(C.rows, max_tile_rows(wide));
+  const Index widest = taller ? narrow : wide;
   for (Index left = ceil_div(C.cols, W); left > 0;) {
-    const Index vectors = next_piece(left, max_tile_vectors), most = max_tile_rows(vectors);
+    const Index vectors = left <= max_tile_vectors ? left : next_piece(left, widest),
+                most = max_tile_rows(vectors);
     left -= vectors;
     const View<const T> panel = B.block(0, left * W, B.rows, vectors * W);
     for (Index i = 0, rows; i < C.rows; i += rows) {
       rows = next_piece(C.rows - i, most);
-      multiply_tile(A.row_range(i, rows), panel, C.block(i, left * W, rows, vectors * W), add);
+      multiply_tile(A.row_range(i, rows), panel, C.block(i, left * W, rows, vectors * W), add,
+                    upcoming);
     }
   }
 }
