@@ -36,7 +36,9 @@ if(SKBUILD OR KRONSPACE_PYTHON)
     set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     target_link_libraries(${module} PRIVATE kronspace::kronspace)
     target_compile_definitions(${module} PRIVATE KRONSPACE_MODULE=${module})
-    target_compile_options(${module} PRIVATE $<$<CXX_COMPILER_ID:MSVC>:/bigobj /permissive->)
+    target_compile_options(${module} PRIVATE
+      "$<$<CXX_COMPILER_ID:MSVC>:/bigobj;/permissive->"
+      $<$<CXX_COMPILER_ID:GNU>:-Wno-ignored-attributes>)  # on vectors as template arguments
     kronspace_target_isa(${module} ${isa})
     install(TARGETS ${module} LIBRARY DESTINATION kronspace COMPONENT python)
   endforeach()

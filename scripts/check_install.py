@@ -1,6 +1,7 @@
 """Check an installed kronspace as a user meets it. Run it outside the checkout."""
 
 import json
+import os
 import subprocess
 import sys
 import sysconfig
@@ -25,7 +26,9 @@ main(["evaluate", "--method", "margin", "--splits", "2", "--json"])
 
 
 def check_evaluation(name: str, *command: str | Path) -> None:
-    output = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=300).stdout
+    output = subprocess.check_output(
+        command, env=os.environ | {"OMP_NUM_THREADS": "2"}, timeout=300
+    )
     rates = {result["method"]: round(result["accuracy"], 3) for result in json.loads(output)}
     assert rates["margin"] > 0.8, rates
     print(f"{name}: {rates}")

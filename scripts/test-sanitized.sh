@@ -19,7 +19,8 @@ done
 sanitized() {
   PYTHONPATH=$work \
     LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
-    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
+    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=2 \
+    UBSAN_OPTIONS=print_stacktrace=1 \
     python3 "$@"
 }
 grep --quiet __asan_report "$(sanitized -c 'from kronspace import _core; print(_core._kernels.__file__)')"

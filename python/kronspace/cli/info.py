@@ -86,6 +86,8 @@ def _describe_model(model: Any) -> None:
     _field("model", " ".join(repr(model).split()))
     if type(model).__name__ == "Recognizer" and hasattr(model, "classes_"):
         rate = f"for a false-accept rate of {model.false_accept_rate:g}"
+        if model.stranger_scores_ is None:
+            rate = "a cautious one, as there were too few people to calibrate it"
         _field("threshold", f"{model.threshold_:.4g}, {rate}")
         _field("people", f"{len(model.classes_):,}, with {counted(sum(model.counts_), 'image')}")
         for name, count in zip(model.classes_, model.counts_, strict=True):

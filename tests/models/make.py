@@ -1,0 +1,54 @@
+"""Write small model files of the current format version, and their answers, from generated data.
+
+Run it once for each new version. The files of earlier versions stay, and must go on loading.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from sklearn.pipeline import make_pipeline
+
+import kronspace as ks
+from kronspace._model_format import VERSION
+
+_random = np.random.RandomState(0)  # whose stream NumPy never changes
+_people = _random.randint(0, 200, (3, 8, 6))
+X, PROBES = ((_people.repeat(n, 0) + _random.randint(0, 56, (3 * n, 8, 6))) for n in (2, 1))
+Y = np.repeat(["Zoë", "李", "=1+1"], 2)
+
+
+def estimators():
+    """Between them, these hold every estimator of the package."""
+    matcher = ks.NearestNeighborClassifier(metric="cosine")
+    return {
+        "recognizer": ks.Recognizer(),
+        "margin": make_pipeline(ks.UnitLength(), ks.MarginProjection((2, 2)), matcher),
+        "published": ks.MarginProjection.published((2, 2), sigma=np.inf),
+        "lbmmc": ks.LBMMC((2, 2)),
+        "tsa": make_pipeline(ks.Equalize(), ks.TSA((2, 2))),
+        "mmc": ks.MMC(2),
+        "mpca": make_pipeline(ks.Gabor(), ks.MPCA(2), ks.Whiten()),
+        "lda": make_pipeline(ks.Resize((3, 2)), ks.LDA()),
+        "mpca-lda": ks.MPCALDA((3, 3)),
+    }
+
+
+def answers(model):
+    """The labels and the numbers that a fitted model gives for the probes."""
+    labels = model.predict(PROBES).tolist() if hasattr(model, "predict") else []
+    if isinstance(model, ks.Recognizer):
+        return labels, [*(float(match.score) for match in model.identify(PROBES)), model.threshold_]
+    return labels, (model[:-1] if labels else model).transform(PROBES).ravel().tolist()
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).with_name(f"v{VERSION}")
+    folder.mkdir(exist_ok=True)
+    expected = {}
+    for name, estimator in estimators().items():
+        ks.save(estimator.fit(X, Y), folder / f"{name}.model")
+        expected[name] = answers(estimator)
+    (folder / "answers.json").write_text(json.dumps(expected) + "\n")
+    for lock in folder.glob(".*.lock"):
+        lock.unlink()
