@@ -1,6 +1,6 @@
 """Time `evaluation.sweep` beside a plain loop of fit and score, and check that the rates agree.
 
-    python bench/sweep.py [DATA] [--train-per-class 10] [--repeats 3]
+    python bench/sweep.py [DATA] [--train-per-class 20] [--repeats 3]
 
 Without DATA, it generates 68 classes of 60 images of 32×32.
 """
@@ -59,7 +59,7 @@ def best_time(function, repeats):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", nargs="?", help="a set of images of at least 20×20")
-    parser.add_argument("--train-per-class", type=int, default=10)
+    parser.add_argument("--train-per-class", type=int, default=20)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     if options.data:

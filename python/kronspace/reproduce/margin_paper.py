@@ -20,15 +20,16 @@ from ._margin_printed import SETTINGS, TABLE_1, TABLE_2
 from ._margin_runs import CONVERGENCE_RANK, FORMS, METHODS, Setting, converge, measure
 from ._report import Report
 
+_LARGE_SET = 2000
 _INTRODUCTION = (
     "Y. Zhan, J. Yin and X. Liu, “A convergent solution to matrix bidirectional projection based "
     "feature extraction with application to face recognition”, 2011.",
     "“Printed” is the paper's figure. “Published” is our measurement of the method as the paper "
-    "describes it. “Default” is kronspace's own form of it; the defaults of the margin methods "
+    "describes it. “Default” is kronspace's own form of it; the defaults of Algorithms 1 and 2 "
     "were developed on PIE and Yale.",
     "Images are 32×32 and are matched by the nearest neighbour in cosine. We scale them to unit "
     "length first. The paper does not mention that step, but its rates for MMC and TSA on PIE "
-    "need it. Rates are computed in float32.",
+    f"need it. A set of more than {_LARGE_SET:,} images is computed in float32.",
     "† The paper's “top rate” picks its dimension on test data, so a rate with † is optimistic. "
     "A rate without it is held out: that method sets its dimension from the training images.",
 )
@@ -75,7 +76,8 @@ def margin(
     for (name, count), pairs in drawn.items():
         X, y = sets[name].X, sets[name].y
         setting = Setting(name, count, {})
-        setting.measured = measure(X.astype(np.float32), y, pairs, n_jobs, setting.title, track)
+        precision = np.float32 if len(y) > _LARGE_SET else np.float64
+        setting.measured = measure(X.astype(precision), y, pairs, n_jobs, setting.title, track)
         settings.append(setting)
         if name not in fits:
             fits[name] = (setting.title, converge(X[pairs[0][0]], y[pairs[0][0]]))
