@@ -1,5 +1,7 @@
 """Fit and question any scikit-learn estimator in one way."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
@@ -31,24 +33,24 @@ def refused_tensors(error: ValueError) -> bool:
     return str(error).startswith("Found array with dim")
 
 
-def fit(model: BaseEstimator, X: NDArray, y: NDArray, probes: NDArray) -> NDArray:
-    """Fit `model`, on flat samples if it takes no others. Return the probes in the same form."""
+def fit(model: BaseEstimator, X: NDArray, y: NDArray) -> Callable[[NDArray], NDArray]:
+    """Fit `model`, on flat samples if it takes no others. Return what gives probes that form."""
     try:
         model.fit(X, y)
     except ValueError as error:
         if not refused_tensors(error):
             raise
         model.fit(flatten(X), y)
-        return flatten(probes)
-    return probes
+        return flatten
+    return lambda probes: probes
 
 
 def fit_transform(
     model: BaseEstimator, X: NDArray, y: NDArray, probes: NDArray
 ) -> tuple[NDArray, NDArray]:
     """Fit a transformer as `fit` does, and return the features of `X` and of the probes."""
-    probes = fit(model, X, y, probes)
-    return model.transform(X.reshape(len(X), *probes.shape[1:])), model.transform(probes)
+    prepare = fit(model, X, y)
+    return model.transform(prepare(X)), model.transform(prepare(probes))
 
 
 def rank_rates(model: BaseEstimator, X: NDArray, y: NDArray, max_rank: int) -> NDArray:

@@ -1,13 +1,15 @@
 """Recognition rate against dimension."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import gen_batches
 
 from ._choice import Matching
 from ._experiment import Splits, plan
@@ -18,6 +20,10 @@ from .rates import spread
 from .splits import Split
 
 DIMENSION_PARAMETERS = ("ranks", "n_components")
+MODELS_AT_ONCE = 10
+BLOCK_VALUES = 1 << 21
+
+Predictor = Callable[[NDArray], NDArray]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -131,11 +137,19 @@ def _sweep_split(
     for _, step in steps[:at]:
         gallery, probes = fit_transform(step, gallery, labels, probes)
 
-    rates = []
-    for fitted, features, queries in _path(steps[at:], name, values, gallery, labels, probes):
-        queries = fit(fitted, features, labels, queries)
-        rates.append(float(np.mean(fitted.predict(queries) == y[test])))
+    path = _path(steps[at:], name, values, gallery, labels)
+    rates: list[float] = []
+    while predictors := list(islice(path, MODELS_AT_ONCE)):
+        rates.extend(_score(predictors, probes, y[test]))
     return rates, matching
+
+
+def _score(predictors: list[Predictor], probes: NDArray, truth: NDArray) -> NDArray:
+    """Each one's accuracy. All answer a block of probes while it is in the cache."""
+    hits = np.zeros(len(predictors))
+    for rows in gen_batches(len(truth), max(256, BLOCK_VALUES // probes[0].size)):
+        hits += [np.count_nonzero(predict(probes[rows]) == truth[rows]) for predict in predictors]
+    return hits / len(truth)
 
 
 def _steps(pipeline: Pipeline) -> Iterator[tuple[str, BaseEstimator]]:
@@ -158,20 +172,20 @@ def _locate(steps: list[tuple[str, BaseEstimator]], parameter: str | None) -> tu
 
 
 def _path(
-    steps: list[tuple[str, BaseEstimator]],
-    name: str,
-    values: list,
-    X: NDArray,
-    y: NDArray,
-    probes: NDArray,
-) -> Iterator[tuple[Pipeline, NDArray, NDArray]]:
-    """For each value of the first step's parameter: what is left to fit, and its input."""
-    first, *rest = steps
-    step = first[1]
+    steps: list[tuple[str, BaseEstimator]], name: str, values: list, X: NDArray, y: NDArray
+) -> Iterator[Predictor]:
+    """The steps, fitted for each value of the first one's parameter."""
+    (prefix, step), *rest = steps
     own_dimension = next((p for p in DIMENSION_PARAMETERS if p in step.get_params()), None)
     if rest and name == own_dimension and hasattr(step, "fit_path"):
+        tail = Pipeline(rest) if len(rest) > 1 else rest[0][1]
         for fitted in step.fit_path(X, y, values):
-            yield clone(Pipeline(rest)), fitted.transform(X), fitted.transform(probes)
+            yield _chain(fitted.transform, clone(tail).fit(fitted.transform(X), y))
     else:
         for value in values:
-            yield clone(Pipeline(steps)).set_params(**{f"{first[0]}__{name}": value}), X, probes
+            model = clone(Pipeline(steps)).set_params(**{f"{prefix}__{name}": value})
+            yield _chain(fit(model, X, y), model)
+
+
+def _chain(prepare: Callable[[NDArray], NDArray], model: BaseEstimator) -> Predictor:
+    return lambda probes: model.predict(prepare(probes))

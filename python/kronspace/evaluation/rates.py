@@ -200,8 +200,8 @@ def _trial(
     gallery, probes = X[train], X[test]
     model, matching = build(estimator, gallery, y[train], seed)
     started = perf_counter()
-    probes = fit(model, gallery, y[train], probes)
+    prepare = fit(model, gallery, y[train])
     fitted = perf_counter()
-    rates = rank_rates(model, probes, y[test], max_rank)
+    rates = rank_rates(model, prepare(probes), y[test], max_rank)
     n_features = int(np.prod(model[-1].sample_shape_)) if matching else None
     return _Trial(rates, fitted - started, perf_counter() - fitted, matching, n_features)
