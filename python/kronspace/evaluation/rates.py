@@ -1,6 +1,7 @@
 """Recognition rates over repeated splits."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -9,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
+from .._linalg import lapack
 from .._validation import check_number
 from ._choice import Matching
 from ._experiment import Splits, plan
 from ._jobs import Progress, run
-from ._models import fit, rank_rates
+from ._models import fit, flatten, rank_rates
 from .methods import Estimator, Method, build, describe, resolve
 from .splits import Split
 
@@ -198,10 +200,12 @@ def _trial(
 ) -> _Trial:
     train, test = split
     gallery, probes = X[train], X[test]
-    model, matching = build(estimator, gallery, y[train], seed)
-    started = perf_counter()
-    prepare = fit(model, gallery, y[train])
-    fitted = perf_counter()
-    rates = rank_rates(model, prepare(probes), y[test], max_rank)
+    # A small PCA would leave BLAS's threads spinning on the cores that the kernels need next.
+    with lapack(flatten(gallery)) if isinstance(estimator, Method) else nullcontext():
+        model, matching = build(estimator, gallery, y[train], seed)
+        started = perf_counter()
+        prepare = fit(model, gallery, y[train])
+        fitted = perf_counter()
+        rates = rank_rates(model, prepare(probes), y[test], max_rank)
     n_features = int(np.prod(model[-1].sample_shape_)) if matching else None
     return _Trial(rates, fitted - started, perf_counter() - fitted, matching, n_features)
