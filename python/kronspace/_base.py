@@ -29,6 +29,15 @@ class Transformer(TransformerMixin, BaseEstimator):
         return tags
 
 
+class Stateless(Transformer):
+    """Learns nothing, so `transform` works without `fit`."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+
 class FeatureExtractor(ClassNamePrefixFeaturesOutMixin, Transformer):
     """Fitted once it has a `mean_`, it turns each block of samples into flat features."""
 

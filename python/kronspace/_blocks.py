@@ -102,9 +102,14 @@ class Blocks:
 
     def load(self) -> Array:
         """All the samples, in memory."""
-        if len(self) <= self._block_length():
+        if self.in_memory or len(self) <= self._block_length():
             return self.take(slice(None))
         return np.asarray(self.map(lambda block: block))
+
+    def for_many_passes(self) -> Self:
+        """If the samples are in memory and as small as a block, converted once for the kernels."""
+        small = self.in_memory and self.array.size <= MAX_BLOCK_VALUES
+        return replace(self, array=self.load()) if small else self
 
     def require_finite(self) -> None:
         """Check samples that are in memory. Others are checked when they are read for use."""

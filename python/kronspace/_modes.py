@@ -44,7 +44,8 @@ class Modes:
     """
 
     def __init__(self, X: Blocks, *, center: bool = True) -> None:
-        self.given, self.shape = X, X.shape
+        self.given = X = X.for_many_passes()
+        self.shape = X.shape
         n_fibres = [len(X) * X.size // size for size in self.shape]
         for mode, size in enumerate(self.shape):
             advice = "Resize the samples, or fold that mode into several with sample_shape."

@@ -23,7 +23,8 @@ def paired_scatter(X: Array, Z: Array) -> Scatter:
     size = X[0].size
     if X.ndim != 3 or size > MOST_VALUES or 4 * len(X) < size:
         return direct
-    calls, table = itertools.count(), []
+    calls = itertools.count()
+    table: list[Array] = []
 
     def scatter(mode: int, factors: Factors) -> Array:
         if next(calls) < max(32, size // 24):

@@ -9,11 +9,11 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import Tags
 
 from . import _core
+from ._base import Stateless
 from ._blocks import Blocks
 from ._memory import require_memory
 from ._types import Array, Shape
 from ._validation import as_blocks, check_choice, check_number, new_samples, training_samples
-from .preprocessing import _Stateless
 
 
 def require_brightness(images: Array, names: Iterable[object]) -> None:
@@ -30,7 +30,7 @@ def require_brightness(images: Array, names: Iterable[object]) -> None:
             )
 
 
-class Gabor(ClassNamePrefixFeaturesOutMixin, _Stateless):
+class Gabor(ClassNamePrefixFeaturesOutMixin, Stateless):
     """Turn grey images into tensors of contrast-normalised Gabor magnitudes.
 
     1. Pixels become `log(x / mean(x) + offset)`, so their scale does not matter.
@@ -99,7 +99,7 @@ class Gabor(ClassNamePrefixFeaturesOutMixin, _Stateless):
         """Check the parameters and the images, and note their shape."""
         images = training_samples(self, X)
         self._n_features_out = math.prod(self._output_shape(images))
-        if type(images.array) is np.ndarray:  # others are checked when they are read for use
+        if images.in_memory:  # others are checked when they are read for use
             require_brightness(images.array, range(len(images)))
         return self
 

@@ -10,23 +10,14 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags
 
 from . import _core
-from ._base import Transformer
+from ._base import Stateless
 from ._blocks import Blocks
 from ._memory import require_memory
 from ._types import Array, precision_of
 from ._validation import as_blocks, check_shape, new_samples, training_samples
 
 
-class _Stateless(Transformer):
-    """Learns nothing, so `transform` works without `fit`."""
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
-
-
-class _Rescaling(OneToOneFeatureMixin, _Stateless):
+class _Rescaling(OneToOneFeatureMixin, Stateless):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the samples, and note their shape."""
         training_samples(self, X).require_finite()
@@ -79,7 +70,7 @@ def _resampling(old: int, new: int) -> Array | None:
     return weights / weights.sum(axis=0)
 
 
-class Resize(_Stateless):
+class Resize(Stateless):
     """Resample images bilinearly, with antialiasing, as a product along each mode.
 
     Takes an array of images, or a list of images of any sizes. Further modes, such as colour,

@@ -52,7 +52,7 @@ class Whiten(FeatureExtractor):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from samples `X` and their labels `y`."""
         samples = training_samples(self, X)
-        self._fit(samples, as_classes(y, len(samples)))
+        self._fit(samples.for_many_passes(), as_classes(y, len(samples)))
         return self
 
     def _fit(self, X: Blocks, classes: Classes) -> Array:

@@ -69,11 +69,37 @@ View<const T> view(const Matrix<T>& matrix) {
   return {matrix.data(), matrix.rows(), matrix.cols(), matrix.cols()};
 }
 
-/// Copy a matrix of any strides to one with contiguous rows. Transposes go through registers.
+/// Transpose through registers, between matrices with contiguous rows. At an edge the last vector
+/// steps back, and overlaps the one before it. If a side is shorter than a vector, both matrices
+/// need a vector of slack at their end, and `to` must have no gaps between its rows.
+template <class T>
+void transpose_loose(View<const T> from, View<T> to) {
+  constexpr Index W = width<T>;
+  const auto square = [&](Index i, Index j, auto n_in, auto n_out) {
+    Eigen::internal::PacketBlock<Vec<T>, W> block;
+    KRONSPACE_UNROLL
+    for (Index k = 0; k < W; ++k) block.packet[k] = load(from.row(k < n_in ? i + k : i) + j);
+    Eigen::internal::ptranspose(block);
+    KRONSPACE_UNROLL
+    for (Index k = 0; k < W; ++k)
+      if (k < n_out) store(to.row(j + k) + i, block.packet[k]);
+  };
+  const Index rows = std::min(W, from.rows), cols = std::min(W, from.cols);
+  constexpr std::integral_constant<Index, W> whole;
+  for (Index next_i = 0; next_i < from.rows; next_i += W)
+    for (Index next_j = 0; next_j < from.cols; next_j += W) {
+      const Index i = std::min(next_i, from.rows - rows), j = std::min(next_j, from.cols - cols);
+      if (rows == W && cols == W)
+        square(i, j, whole, whole);
+      else
+        square(i, j, rows, cols);
+    }
+}
+
+/// Copy a matrix of any strides to one with contiguous rows.
 template <class T>
 void copy(View<const T> from, View<T> to) {
   constexpr Index W = width<T>;
-  // At an edge the last vector steps back, and overlaps the one before it.
   if (from.col_step == 1 && from.cols >= W) {
     for (Index i = 0; i < from.rows; ++i)
       for (Index next = 0; next < from.cols; next += W) {
@@ -81,17 +107,7 @@ void copy(View<const T> from, View<T> to) {
         store(to.row(i) + j, load(from.row(i) + j));
       }
   } else if (from.row_step == 1 && from.rows >= W && from.cols >= W) {
-    for (Index next_j = 0; next_j < from.cols; next_j += W)
-      for (Index next_i = 0; next_i < from.rows; next_i += W) {
-        const Index i = std::min(next_i, from.rows - W), j = std::min(next_j, from.cols - W);
-        Eigen::internal::PacketBlock<Vec<T>, W> square;
-        KRONSPACE_UNROLL
-        for (Index k = 0; k < W; ++k)
-          square.packet[k] = load(from.data + i + (j + k) * from.col_step);
-        Eigen::internal::ptranspose(square);
-        KRONSPACE_UNROLL
-        for (Index k = 0; k < W; ++k) store(to.row(i + k) + j, square.packet[k]);
-      }
+    transpose_loose(from.transposed(), to);
   } else {
     for (Index i = 0; i < from.rows; ++i)
       for (Index j = 0; j < from.cols; ++j) to.row(i)[j] = from(i, j);

@@ -97,7 +97,7 @@ class Projector {
           const View<const T> slice{in + i * size * inner, size, inner, inner};
           T* const to = out + i * rank * inner;
           if (factor.size() == 0)
-            copy<T>(slice.transposed(), {to, inner, size, size});
+            transpose_loose<T>(slice, {to, inner, size, size});
           else
             times(U.transposed(), slice, {to, rank, inner, inner}, upcoming);
         }

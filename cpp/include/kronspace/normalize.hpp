@@ -47,14 +47,19 @@ Matrix<T> equalize(const Samples& X) {
       [&](Vector<T>& sorted, Index first, Index count) {
         for (Index i = first; i < first + count; ++i) {
           auto x = span(&out(i, 0), X.size);
+          if (const auto* bytes = std::get_if<const std::uint8_t*>(&X.data)) {
+            const std::uint8_t* const pixels = *bytes + i * X.size;
+            std::array<Index, 256> counts{};
+            std::array<T, 256> shares;
+            for (Index j = 0; j < X.size; ++j) ++counts[pixels[j]];
+            for (Index level = 0, at_most = 0; level < 256; ++level)
+              shares[level] = T(at_most += counts[level]) / X.size;
+            for (Index j = 0; j < X.size; ++j) x[j] = shares[pixels[j]];
+            continue;
+          }
           X.read<T>(i, nullptr, x.data());
           if (!x.allFinite()) {
             x = std::numeric_limits<T>::quiet_NaN();
-          } else if (x.minCoeff() >= 0 && x.maxCoeff() < 256 && (x == x.floor()).all()) {
-            std::array<Index, 256> at_most{};
-            for (T value : x) ++at_most[static_cast<int>(value)];
-            std::partial_sum(at_most.begin(), at_most.end(), at_most.begin());
-            for (T& value : x) value = T(at_most[static_cast<int>(value)]) / X.size;
           } else {
             sorted = x;
             T *begin = sorted.data(), *end = begin + X.size;

@@ -57,10 +57,12 @@ void multiply_block(View<const T> A, View<const T> B, View<T> C, bool add, Trian
   const Index depth = B.rows;
   const View<T> strip{panels + block_depth * block_cols<T>, depth, MR, MR};
 
+  // A single strip of rows reads each panel once, so it reads the whole ones where they lie.
+  const Index unpacked = C.rows <= MR && B.col_step == 1 ? B.cols - B.cols % NR : 0;
   if (B.col_step == 1) {  // read B in the order in which it lies
     for (Index k = 0; k < depth; ++k) {
-      if (k + 4 < depth) prefetch_row(B.row(k + 4), B.cols);
-      for (Index j = 0; j < B.cols; j += NR)
+      if (k + 4 < depth) prefetch_row(B.row(k + 4) + unpacked, B.cols - unpacked);
+      for (Index j = unpacked; j < B.cols; j += NR)
         copy<T>(B.block(k, j, 1, std::min(NR, B.cols - j)),
                 {panels + j * depth + k * NR, 1, NR, NR});
     }
@@ -85,9 +87,10 @@ void multiply_block(View<const T> A, View<const T> B, View<T> C, bool add, Trian
       if (A.col_step == 1 && ahead < std::min(C.rows, i + rows + MR))
         next_row = Upcoming::of(A.row(ahead), depth);
       for (Index r = i; r < i + rows; ++r) prefetch_row(C.row(r) + j, cols);
-      multiply_edge<T>(left.block(0, 0, rows, std::clamp<Index>(nonzero, 0, depth)),
-                       {panels + j * depth, depth, NR, NR}, C.block(i, j, rows, cols), add,
-                       next_row);
+      const View<const T> panel = j < unpacked ? B.block(0, j, depth, NR)
+                                               : View<const T>{panels + j * depth, depth, NR, NR};
+      multiply_edge<T>(left.block(0, 0, rows, std::clamp<Index>(nonzero, 0, depth)), panel,
+                       C.block(i, j, rows, cols), add, next_row);
     }
   }
 }
