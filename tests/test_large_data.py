@@ -94,6 +94,8 @@ def test_on_a_cluster(method, client):
     model = clone(method).fit(source, da.from_array(y))
     assert isinstance(model.transform(source), da.Array)
     assert_same_fit(model, clone(method).fit(X, y), source)
+    if hasattr(model, "project"):
+        assert_allclose(model.project(source).compute(), model.project(X))
 
 
 def test_the_exact_graph_on_a_cluster_asks_for_landmarks():

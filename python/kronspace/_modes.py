@@ -113,8 +113,11 @@ class Modes:
 
     def finish(self, mode: int, factor: Array | None, rank: int | None) -> Array:
         """The factor for the samples as given: filled up to `rank`, with its signs fixed."""
+        size = self.shape[mode]
+        columns = size if factor is None else rank or 0
+        require_memory(40 * size * columns, f"The factor of mode {mode}", "Lower its rank.")
         if factor is None:
-            return np.eye(self.shape[mode])
+            return np.eye(size)
         if (span := self.spans[mode]) is not None:
             factor = _core.product(span, factor)
         return _core.orient(complete(factor, rank or 0))

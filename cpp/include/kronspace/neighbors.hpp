@@ -14,6 +14,15 @@ using Neighbor = std::pair<double, Index>;
 
 namespace detail {
 
+/// Bounds are scanned in runs of this length, so their rows are padded to it.
+inline constexpr Index run = 64;
+
+inline Matrix<float> room_for_bounds(Index n_probes, Index n_rows) {
+  Matrix<float> bounds(n_probes, round_up(n_rows, run));
+  bounds.rightCols(bounds.cols() - n_rows).setConstant(std::numeric_limits<float>::max());
+  return bounds;
+}
+
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 template <class T>
@@ -40,16 +49,30 @@ struct Candidates {
     return {squared_distance(probe, gallery.row(j), gallery.cols), j};
   }
 
+  float least_of_run(Index first) const {
+    return Eigen::Map<const Eigen::Array<float, run, 1>>(bounds + first).minCoeff();
+  }
+
+  /// The row with the least bound, which is nearly always the nearest.
+  Index likeliest() const {
+    std::pair<float, Index> best{least_of_run(0), 0};
+    for (Index first = run; first < gallery.rows; first += run)
+      if (const float least = least_of_run(first); least < best.first) best = {least, first};
+    const float* const last = bounds + std::min(best.second + run, gallery.rows) - 1;
+    return std::find(bounds + best.second, last, best.first) - bounds;
+  }
+
   /// Call visit(j), in order, for each row that may lie within `limit`, which visit may lower.
   template <class Visit>
   void within(const double& limit, Visit visit) const {
-    constexpr Index run = 64;
+    double cut = scale * limit + offset;
     for (Index first = 0; first < gallery.rows; first += run) {
-      const Index count = std::min(run, gallery.rows - first);
-      const auto may_be_near = [&](double bound) { return !(bound > scale * limit + offset); };
-      if (!may_be_near(span(bounds + first, count).minCoeff())) continue;
-      for (Index j = first; j < first + count; ++j)
-        if (may_be_near(bounds[j])) visit(j);
+      if (least_of_run(first) > cut) continue;
+      for (Index j = first; j < std::min(first + run, gallery.rows); ++j) {
+        if (bounds[j] > cut) continue;
+        visit(j);
+        cut = scale * limit + offset;
+      }
     }
   }
 };
@@ -65,13 +88,14 @@ inline bool read_probe(const Samples& probes, Index i, bool cosine, double* out)
 template <class T, class Answer>
 void search_directly(View<const T> gallery, const Samples& probes, bool cosine, Answer answer) {
   Vector<double> probe(gallery.cols), distances(gallery.rows);
+  Matrix<float> bounds = room_for_bounds(1, gallery.rows);
   for (Index i = 0; i < probes.n; ++i) {
     if (!read_probe(probes, i, cosine, probe.data())) continue;
     parallel_for(chunks(gallery.rows, gallery.cols), [&](Index j) {
       distances[j] = squared_distance(probe.data(), gallery.row(j), gallery.cols);
     });
     const double scale = 1 / std::clamp(distances.maxCoeff(), 1e-300, 1e300);
-    const Vector<float> bounds = (distances * (scale * (1 - 1e-6))).min(1.0).cast<float>();
+    span(bounds.data(), gallery.rows) = (distances * (scale * (1 - 1e-6))).min(1.0).cast<float>();
     answer(i, Candidates<T>{gallery, probe.data(), bounds.data(), scale, 1e-30});
   }
 }
@@ -107,7 +131,9 @@ void search_by_bounds(View<const T> gallery, const Samples& probes, bool cosine,
     V(j, size) = static_cast<float>(convert(gallery.row(j), 1, &V(j, 0)));
   });
 
-  const Index most = std::clamp<Index>((1 << 21) / n, 24, 384);
+  // Many probes at once repay packing the gallery; few keep their bounds in cache.
+  const Index most =
+      std::clamp<Index>((size < 200 ? 1 << 17 : 1 << 21) / n, n < 100000 ? 96 : 24, 384);
   const Index tasks = round_up(ceil_div(probes.n, most), max_threads());
   const Chunks range{probes.n, ceil_div(probes.n, tasks)};
   struct Room {
@@ -117,7 +143,7 @@ void search_by_bounds(View<const T> gallery, const Samples& probes, bool cosine,
   parallel_for(
       range,
       [&] {
-        return Room{Matrix<float>(range.step, size + 1), Matrix<float>(range.step, n),
+        return Room{Matrix<float>(range.step, size + 1), room_for_bounds(range.step, n),
                     Vector<double>(range.step), Vector<double>(size)};
       },
       [&](Room& room, Index first, Index count) {
@@ -128,7 +154,7 @@ void search_by_bounds(View<const T> gallery, const Samples& probes, bool cosine,
           room.U(i, size) = 1;
         }
         multiply<float>(view(room.U).row_range(0, count), view(V).transposed(),
-                        view(room.bounds).row_range(0, count));
+                        view(room.bounds).block(0, 0, count, n));
         for (Index i = 0; i < count; ++i)
           if (read_probe(probes, first + i, cosine, probe))
             answer(first + i, Candidates<T>{gallery, probe, &room.bounds(i, 0), scale * scale / 2,
@@ -159,9 +185,11 @@ Neighbors nearest(View<const T> gallery, const Samples& probes, Index k, bool co
   Neighbors out{Matrix<double>::Constant(probes.n, k, std::nan("")),
                 Matrix<Index>::Zero(probes.n, k)};
   detail::search(gallery, probes, cosine, [&](Index i, const detail::Candidates<T>& candidates) {
-    std::vector<Neighbor> heap;
-    double limit = detail::infinity;
+    const Index guess = candidates.likeliest();
+    std::vector<Neighbor> heap{candidates.measure(guess)};
+    double limit = k == 1 ? heap.front().first : detail::infinity;
     candidates.within(limit, [&](Index j) {
+      if (j == guess) return;
       heap.push_back(candidates.measure(j));
       std::push_heap(heap.begin(), heap.end());
       if (Index(heap.size()) > k) {
