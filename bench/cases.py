@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 from PIL import Image
+from scipy.stats import rankdata
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
@@ -94,12 +95,12 @@ def mpca(data: Data) -> Iterator[Case]:
         "pykale": Peer(lambda: [U.T for U in pykale().MPCA().fit(X).proj_mats], 30),
     }
     yield Case("MPCA.fit", lambda: ks.MPCA().fit(X).factors_, peers, same_spans)
-    yield Case(
-        f"MPCA.fit, ranks {data.ranks}",
-        lambda: ks.MPCA(data.ranks).fit(X).factors_,
-        {"NumPy": Peer(lambda: baseline.mpca(X, data.ranks)[1], 3)},
-        same_spans,
-    )
+
+
+def mpca_at_ranks(data: Data) -> Iterator[Case]:
+    X, _ = data.make()
+    model, peers = ks.MPCA(data.ranks), {"NumPy": Peer(lambda: baseline.mpca(X, data.ranks)[1], 3)}
+    yield Case(f"MPCA.fit {data.ranks}", lambda: model.fit(X).factors_, peers, same_spans)
 
 
 def margin(data: Data) -> Iterator[Case]:
@@ -112,7 +113,9 @@ def margin(data: Data) -> Iterator[Case]:
         return baseline.margin_any_order(X, y, data.ranks, SWEEPS, model.within_weight_)
 
     peers = {"NumPy": Peer(numpy, 2)}
-    yield Case("MarginProjection.fit", lambda: model.fit(X, y).factors_, peers, same_spans)
+    yield Case(
+        f"MarginProjection.fit {data.ranks}", lambda: model.fit(X, y).factors_, peers, same_spans
+    )
 
 
 def transform(data: Data) -> Iterator[Case]:
@@ -120,14 +123,14 @@ def transform(data: Data) -> Iterator[Case]:
     pca = ks.MPCA(data.ranks).fit(X)
     mean, factors = pca.mean_.astype(X.dtype), [U.astype(X.dtype) for U in pca.factors_]
     peers = {"NumPy": Peer(lambda: baseline.project(X - mean, factors), 2)}
-    yield Case("MPCA.transform", lambda: pca.transform(X), peers, close)
+    yield Case(f"MPCA.transform {data.ranks}", lambda: pca.transform(X), peers, close)
 
     model = ks.MarginProjection(data.ranks, whiten=False, tol=None, max_iter=1).fit(
         X[:200], y[:200]
     )
     factors = [U.astype(X.dtype) for U in model.factors_]
     peers = {"NumPy": Peer(lambda: baseline.project(X, factors), 2)}
-    yield Case("MarginProjection.transform", lambda: model.transform(X), peers, close)
+    yield Case(f"MarginProjection.transform {data.ranks}", lambda: model.transform(X), peers, close)
 
 
 def mpca_lda(data: Data) -> Iterator[Case]:
@@ -178,6 +181,8 @@ def preprocessing(data: Data) -> Iterator[Case]:
     peers = {"OpenCV": Peer(lambda: np.array([cv2.equalizeHist(x) for x in pixels]) / 255)}
     rounded = partial(close, share=0.02)  # OpenCV rounds to 256 levels
     yield Case("Equalize.transform", lambda: ks.Equalize().transform(pixels), peers, rounded)
+    peers = {"SciPy": Peer(lambda: rankdata(flat, "max", axis=1) / flat.shape[1])}
+    yield Case("Equalize.transform, floats", lambda: ks.Equalize().transform(X), peers, close)
 
 
 def gabor(data: Data) -> Iterator[Case]:

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_info
 
 from kronspace import _core
 
-_SETTLE = 0.15  # seconds, for the last contender's threads to stop spinning
+_SETTLE = 0.12  # seconds, for the last contender's threads to stop spinning
 
 
 @dataclass
@@ -59,7 +59,7 @@ def once(call: Callable[[], Any]) -> Measurement:
 def race(calls: dict[str, Callable[[], Any]], rounds: int, turn: float) -> dict[str, Measurement]:
     """The calls take turns of `turn` seconds. The first call is a warm-up, unless it is long."""
     results = {name: once(call) for name, call in calls.items()}
-    repeated = [name for name, result in results.items() if rounds and result.seconds[0] < 8]
+    repeated = [name for name, result in results.items() if rounds and result.seconds[0] < 5]
     for name in repeated:
         results[name].seconds.clear()
     for name in repeated * rounds:

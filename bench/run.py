@@ -18,13 +18,15 @@ PHOTOS = Data(400, (112, 92), (23, 23))
 GAIT = Data(731, (32, 22, 10), (23, 7, 3))
 AWKWARD = [Data(997, (37, 29), ranks) for ranks in [(3, 7), (23, 23)]]
 SINGLE = Data(1360, (32, 32), (10, 10), "float32")
-EVERY_SHAPE = [SMALL, FACES, LARGE, PHOTOS, GAIT, *AWKWARD, SINGLE]
+USUAL_SHAPES = [SMALL, FACES, LARGE, PHOTOS, GAIT, AWKWARD[0]]
+EVERY_SHAPE = [*USUAL_SHAPES, AWKWARD[1], SINGLE]
 
 GROUPS = {
-    cases.mpca: EVERY_SHAPE,
+    cases.mpca: [*USUAL_SHAPES, SINGLE],
+    cases.mpca_at_ranks: AWKWARD,
     cases.margin: EVERY_SHAPE,
     cases.transform: EVERY_SHAPE,
-    cases.mpca_lda: [SMALL, FACES, LARGE, PHOTOS, GAIT, AWKWARD[0]],
+    cases.mpca_lda: USUAL_SHAPES,
     cases.neighbors: [FACES, LARGE],
     cases.preprocessing: [FACES, PHOTOS],
     cases.gabor: [SMALL, FACES, PHOTOS, AWKWARD[0]],
@@ -43,7 +45,7 @@ def run(case: Case, data: Data, quick: bool, skip: list[str]) -> bool:
     """Print one row a peer. Returns whether all their answers agree with ours."""
     peers = {name: peer for name, peer in case.peers.items() if name not in skip}
     calls = {"ours": case.ours} | {name: peer.call for name, peer in peers.items()}
-    results = race(calls, rounds=0 if quick else 3, turn=0.2)
+    results = race(calls, rounds=0 if quick else 4, turn=0.15)
     ours, agreed = results["ours"], True
     for name, peer in peers.items():
         theirs = results[name]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
+from scipy.stats import rankdata
 
 from kronspace import Equalize, Resize, UnitLength
 
@@ -18,6 +19,13 @@ def test_unit_length_at_any_scale(scale):
 def test_equalize_depends_only_on_the_order_of_values():
     X = rng.integers(0, 256, size=(5, 9, 7), dtype="u1")
     assert_allclose(Equalize().transform(np.sqrt(X / 255)), Equalize().transform(X))
+
+
+@pytest.mark.parametrize("outlier", [0, 1e-320, 1.7e308])
+def test_equalize_ranks_values_of_any_range(outlier):
+    X = rng.normal(size=(4, 300)).round(2) * [[1], [1e-322], [0], [1e300]]
+    X[:, :2] = outlier, -outlier
+    assert_allclose(Equalize().transform(X), rankdata(X, "max", axis=1) / 300)
 
 
 def test_resize_agrees_with_pillow_on_mixed_sizes():

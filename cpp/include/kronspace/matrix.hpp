@@ -76,7 +76,7 @@ template <class T>
 void transpose_loose(View<const T> from, View<T> to) {
   constexpr Index W = width<T>;
   const auto square = [&](Index i, Index j, auto n_in, auto n_out) {
-    Eigen::internal::PacketBlock<Vec<T>, W> block;
+    Square<T> block;
     KRONSPACE_UNROLL
     for (Index k = 0; k < W; ++k) block.packet[k] = load(from.row(k < n_in ? i + k : i) + j);
     Eigen::internal::ptranspose(block);

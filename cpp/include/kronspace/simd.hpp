@@ -14,6 +14,18 @@ using Vec = typename Eigen::internal::packet_traits<T>::type;
 template <class T>
 inline constexpr Index width = Eigen::internal::packet_traits<T>::size;
 
+/// A square of values, a vector a row. GCC warns that a vector type loses an attribute here, which
+/// Eigen's own code does throughout.
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+#endif
+template <class T>
+struct Square : Eigen::internal::PacketBlock<Vec<T>, width<T>> {};
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+
 #if defined(EIGEN_VECTORIZE_AVX512) || EIGEN_ARCH_ARM64
 inline constexpr int vector_registers = 32;
 #else
