@@ -79,7 +79,10 @@ class GraphProjection(TensorProjection):
 
         noise = rounding_noise(modes.precision)
         if graph.total_trace <= 1e-15 * modes.ranges[0].values.sum() / len(X):
-            raise ValueError(f"sigma={graph.sigma:g} is so small that no two samples are joined")
+            raise ValueError(
+                f"sigma={graph.sigma:g} is so small, beside the samples' spread, that the graph "
+                "has no weight. Set a larger sigma, or remove far outliers and copies."
+            )
         if graph.within_trace <= 4 * noise * graph.total_trace:
             graph.within_trace = 0.0
         self.sigma_ = float(graph.sigma)
