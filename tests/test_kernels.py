@@ -133,7 +133,7 @@ def test_sums_and_rescaling(core, n, size, dtype, seed):
     rows = rng.permutation(n)
     assert_array_equal(core.residuals(X, centers, F64, labels=y, rows=rows), X[rows] - centers[y])
     assert_close(core.unit_length(X, F64), exact / np.linalg.norm(exact, axis=1)[:, None], F64)
-    assert_close(core.equalize(X, F64), rankdata(X, "max", axis=1) / size, F64)
+    assert_close(core.equalize(X, F64), rankdata(exact, "max", axis=1) / size, F64)
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 32, 61])

@@ -74,6 +74,7 @@ def test_ctrl_c_stops_a_kernel_partway():
     # Left to finish, this call would outlast the time-out many times over.
     script = """
         import signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         many = np.random.default_rng(0).random((1_500_000, 2), dtype="f4")
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         show(lambda: _core.gaussian_graph(many, [len(many)], None, 0))

@@ -110,7 +110,7 @@ def _describe(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, np.ndarray) and value.dtype.kind in "OT":
         return {"objects": _describe(value.ravel().tolist(), arrays), "shape": value.shape}
     if isinstance(value, np.ndarray) and value.dtype.kind in _PLAIN_KINDS:
-        order: Any = "F" if np.isfortran(value) else "C"  # the layout can decide rounding
+        order: Any = "F" if value.flags.fnc else "C"  # the layout can decide rounding
         dtype = value.dtype.newbyteorder("<")
         arrays.append(value.ravel(order).astype(dtype, copy=False))
         return {"array": dtype.str, "shape": value.shape, "order": order}
