@@ -128,9 +128,7 @@ class Blocks:
     def _read(self, stored: Any) -> Array:
         block = np.asarray(stored)
         dtype = np.uint8 if block.dtype.char in "B?" else precision_of(block.dtype)
-        if not (block.dtype == dtype and block.flags.c_contiguous and block.flags.aligned):
-            block = np.array(block, dtype, order="C")
-        block = block.reshape(len(block), *self.stored_shape)
+        block = np.ascontiguousarray(block, dtype).reshape(len(block), *self.stored_shape)
         for step in self.steps:
             block = step(block)
         return block
