@@ -6,13 +6,14 @@ Without DATA, it generates 68 classes of 60 images of 32×32.
 """
 
 import argparse
+import timeit
 from functools import partial
-from time import perf_counter
 
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
 import kronspace as ks
+import samples
 from kronspace.evaluation import random_splits, sweep
 
 SIDES = range(2, 21, 2)
@@ -24,14 +25,6 @@ CASES = {
     "MMC.published": (ks.MMC.published, range(10, 101, 10)),
     "MPCA": (ks.MPCA, SIDES),
 }
-
-
-def generated():
-    """Smooth class patterns under smooth noise."""
-    rng = np.random.default_rng(0)
-    y = np.repeat(np.arange(68), 60)
-    images = 0.3 * rng.normal(size=(68, 32, 32))[y] + rng.normal(size=(len(y), 32, 32))
-    return 100 + images.cumsum(axis=1).cumsum(axis=2), y
 
 
 def pipeline(projection):
@@ -47,15 +40,6 @@ def by_sweep(make, dimensions, X, y, split):
     return sweep(pipeline(make()), X, y, dimensions, splits=[split]).accuracy
 
 
-def best_time(function, repeats):
-    seconds = []
-    for _ in range(repeats):
-        started = perf_counter()
-        rates = function()
-        seconds.append(perf_counter() - started)
-    return min(seconds), rates
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", nargs="?", help="a set of images of at least 20×20")
@@ -66,17 +50,16 @@ def main():
         loaded = ks.datasets.load(options.data)
         X, y = loaded.X, loaded.y
     else:
-        X, y = generated()
+        X, y = samples.images(68 * 60, (32, 32))
     [split] = random_splits(y, options.train_per_class, 1)
 
     print(f"{len(split[0])} training samples, {len(split[1])} probes, {len(SIDES)} dimensions")
     print(f"{'':28}{'loop (s)':>10}{'sweep (s)':>10}{'ratio':>7}")
     for name, case in CASES.items():
-        (slow, expected), (fast, rates) = (
-            best_time(partial(way, *case, X, y, split), options.repeats)
-            for way in (by_loop, by_sweep)
-        )
+        ways = [partial(way, *case, X, y, split) for way in (by_loop, by_sweep)]
+        expected, rates = (way() for way in ways)
         np.testing.assert_allclose(rates, expected, err_msg=name)
+        slow, fast = (min(timeit.repeat(way, number=1, repeat=options.repeats)) for way in ways)
         print(f"{name:28}{slow:10.3f}{fast:10.3f}{slow / fast:7.1f}")
 
 
