@@ -28,9 +28,11 @@ def empty_folder(tmp_path, monkeypatch):
 
 def test_docstrings():
     names = [module.name for module in pkgutil.walk_packages(kronspace.__path__, "kronspace.")]
-    modules = [importlib.import_module(name) for name in names if "._" not in name]
+    modules = [
+        importlib.import_module(name) for name in names if not re.search("__main__|_kernels", name)
+    ]
     results = [doctest.testmod(module) for module in modules]
-    assert sum(result.attempted for result in results) > 0
+    assert sum(result.attempted for result in results) > 10
     assert sum(result.failed for result in results) == 0
 
 

@@ -45,10 +45,10 @@ void bind_linalg(py::module_& m) {
       "A"_a, "B"_a = py::none());
 
   m.def(
-      "orient",
+      "flip_signs",
       [](Matrix<double> vectors) {
         require(vectors.rows() > 0, "vectors must not be empty");
-        return orient(std::move(vectors));
+        return flip_signs(std::move(vectors));
       },
       "vectors"_a);
 }

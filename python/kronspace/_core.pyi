@@ -76,7 +76,7 @@ def gram(A: _Array) -> _Array:
 def eigensolve(A: _Array, B: _Array | None = None) -> tuple[_Array, _Array]:
     """The eigenvalues of A (against B), largest first, and their vectors as columns."""
 
-def orient(vectors: _Array) -> _Array:
+def flip_signs(vectors: _Array) -> _Array:
     """Sign each column so that its first entry within 0.1% of the largest is positive."""
 
 def pairwise(A: _Array, B: _Array, sigma: float | None = None) -> _Array:

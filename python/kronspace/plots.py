@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-from ._text import plot_text, shape_text
+from ._utils.text import plot_text, shape_text
 from .evaluation import Curve, OpenSetResult, Result
 
 __all__ = [

@@ -7,15 +7,17 @@ import json
 from pathlib import Path
 
 import numpy as np
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
 import kronspace as ks
-from kronspace._model_format import VERSION
+from kronspace.model_files._format import VERSION
 
 _random = np.random.RandomState(0)  # whose stream NumPy never changes
 _people = _random.randint(0, 200, (3, 8, 6))
 X, PROBES = ((_people.repeat(n, 0) + _random.randint(0, 56, (3 * n, 8, 6))) for n in (2, 1))
 Y = np.repeat(["Zoë", "李", "=1+1"], 2)
+_OTHERS = _random.randint(0, 256, (8, 8, 6))
 
 
 def estimators():
@@ -23,6 +25,9 @@ def estimators():
     matcher = ks.NearestNeighborClassifier(metric="cosine")
     return {
         "recognizer": ks.Recognizer(),
+        "calibrated": ks.Recognizer(),
+        "one-person": ks.Recognizer(),
+        "pca": make_pipeline(ks.MPCA(3), PCA(3), ks.NearestNeighborClassifier()),
         "margin": make_pipeline(ks.UnitLength(), ks.MarginProjection((2, 2)), matcher),
         "published": ks.MarginProjection.published((2, 2), sigma=np.inf),
         "lbmmc": ks.LBMMC((2, 2)),
@@ -32,6 +37,13 @@ def estimators():
         "lda": make_pipeline(ks.Resize((3, 2)), ks.LDA()),
         "mpca-lda": ks.MPCALDA((3, 3)),
     }
+
+
+def fitted(name):
+    model = estimators()[name]
+    if name == "calibrated":  # ten people, and one more who is enrolled
+        return model.fit([*X[:4], *_OTHERS], [*Y[:4], *"abcdefgh"]).enroll(X[4:], Y[4:])
+    return model.fit(X[:2], Y[:2]) if name == "one-person" else model.fit(X, Y)
 
 
 def answers(model):
@@ -46,8 +58,8 @@ if __name__ == "__main__":
     folder = Path(__file__).with_name(f"v{VERSION}")
     folder.mkdir(exist_ok=True)
     expected = {}
-    for name, estimator in estimators().items():
-        ks.save(estimator.fit(X, Y), folder / f"{name}.model")
+    for name in estimators():
+        ks.save(estimator := fitted(name), folder / f"{name}.model")
         expected[name] = answers(estimator)
     (folder / "answers.json").write_text(json.dumps(expected) + "\n")
     for lock in folder.glob(".*.lock"):

@@ -33,7 +33,7 @@ inline Spectrum eigensolve(const Eigen::MatrixXd& A, const Eigen::MatrixXd& B) {
 
 /// Give each column the sign that makes positive its first entry of nearly the largest magnitude.
 /// The largest itself would be a toss-up on mirror-symmetric data.
-inline Matrix<double> orient(Matrix<double> vectors) {
+inline Matrix<double> flip_signs(Matrix<double> vectors) {
   for (auto column : vectors.colwise()) {
     const double large = (1 - 1e-3) * column.cwiseAbs().maxCoeff();
     const auto first =

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from .. import __version__
+from .._version import __version__
 from . import evaluate, info, recognize, reproduce
 from ._common import error_text, report
 

@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from .._text import printable
+from .._utils.text import printable
 
 if TYPE_CHECKING:
     from ..datasets import Dataset

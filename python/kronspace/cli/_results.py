@@ -11,7 +11,7 @@ import numpy as np
 from rich import box
 from rich.table import Table
 
-from .._text import printable
+from .._utils.text import printable
 from ..evaluation import Curve, OpenSetResult, Result
 from ..evaluation._choice import Matching
 from ..evaluation._export import Row, curve_rows, new_figure, result_rows, write_csv

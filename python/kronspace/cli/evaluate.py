@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-import kronspace as ks
-
-from .._text import counted, shape_text
+from .._utils.text import counted, shape_text
 from ._common import (
     DATA_HELP,
     DataOptions,
@@ -91,6 +89,7 @@ def evaluate(
 ) -> None:
     """Compare methods on the same splits of a data set. With no arguments, on digits."""
     from .. import evaluation
+    from ..faces import Recognizer
     from . import _results
 
     _refuse_together(split_files=split_files, train_per_class=train_per_class)
@@ -129,7 +128,7 @@ def evaluate(
             "progress": advance,
         }
         if open_set:
-            view = _results.open_set(evaluation.open_set(ks.Recognizer(), X, y, **shared))
+            view = _results.open_set(evaluation.open_set(Recognizer(), X, y, **shared))
         elif dimensions:
             trace = partial(
                 evaluation.sweep, X=X, y=y, dimensions=dimensions, test=probes, **shared
@@ -184,20 +183,24 @@ def _estimator(name: str, ranks: "Ranks", published: bool, frame: dict[str, Any]
 
 def _shrunk(data: "Dataset") -> "Dataset":
     """Pictures of at most `MOST_PIXELS`: larger ones would take hours to compare."""
+    from ..preprocessing import Resize
+
     shape = data.X.shape[1:]
     scale = math.sqrt(MOST_PIXELS / math.prod(shape))
     if scale >= 1:
         return data
     size = tuple(max(1, int(scale * side)) for side in shape)
     note(f"shrunk to {shape_text(size)} for speed; --size {shape_text(shape)} keeps every pixel")
-    return replace(data, X=ks.Resize(size).fit_transform(data.X))
+    return replace(data, X=Resize(size).fit_transform(data.X))
 
 
 def _load_probes(source: str, training: "Dataset", options: DataOptions) -> tuple[Any, Any]:
     """The test set. Image files are brought to the size of the training images."""
+    from ..preprocessing import Resize
+
     probes, shape = load_data(source, options), training.X.shape[1:]
     if probes.files and len(shape) == 2 and probes.X.shape[1:] != shape:
-        return ks.Resize(shape).fit_transform(probes.X), probes.y
+        return Resize(shape).fit_transform(probes.X), probes.y
     return probes.X, probes.y
 
 

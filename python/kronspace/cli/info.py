@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .. import __version__
-from .._text import counted, listed
+from .._utils.text import counted, listed
+from .._version import __version__
 from ._common import DataOptions, read_data, say, with_data_options
 
 if TYPE_CHECKING:
@@ -48,8 +48,8 @@ def _field(name: str, value: object) -> None:
 
 def _is_model(source: str) -> bool:
     """Any file that is no data set counts, so that a damaged model is reported as one."""
-    from .._model_format import is_model_file
     from ..datasets._load import SUFFIXES
+    from ..model_files import is_model_file
 
     path = Path(source)
     return path.is_file() and (path.suffix.lower() not in SUFFIXES or is_model_file(path))

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .._text import counted
+from .._utils.text import counted
 from ._common import DATA_HELP, DataOptions, error_text, load_data, report, say, with_data_options
 
 if TYPE_CHECKING:
-    from ..recognizer import Match, Recognizer
+    from ..faces import Match, Recognizer
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file made by train.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The person's name.")]
@@ -31,9 +31,9 @@ def train(
     data_options: DataOptions,
 ) -> None:
     """Train a recogniser on labelled pictures of cropped faces."""
-    from .._model_format import is_model_file
-    from .._progress import show_progress
-    from ..recognizer import Recognizer
+    from .._utils.progress import show_progress
+    from ..faces import Recognizer
+    from ..model_files import is_model_file
 
     if output.is_file() and output.stat().st_size and not is_model_file(output):
         raise ValueError(f"{output} exists and is not a model file: give another name")
@@ -58,7 +58,7 @@ def identify(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Name the person in each image, or say unknown."""
-    from ..recognizer import Recognizer
+    from ..faces import Recognizer
 
     model = Recognizer.load(model_path)
     if false_accept_rate is not None:
@@ -96,8 +96,8 @@ def forget(model_path: Model, name: Name) -> None:
 
 @contextmanager
 def _editing(path: Path) -> Iterator["Recognizer"]:
+    from ..faces import Recognizer
     from ..model_files import editing
-    from ..recognizer import Recognizer
 
     with editing(path) as model:
         yield Recognizer._checked(model, path)
@@ -105,8 +105,8 @@ def _editing(path: Path) -> Iterator["Recognizer"]:
 
 def _read(paths: list[Path]) -> tuple[list[tuple[Path, Any]], bool]:
     """Each readable image, made small, with its path; and whether an error was reported."""
-    from .._faces import as_faces
     from ..datasets import image_files
+    from ..faces._reading import as_faces
 
     faces, errors = [], []
     for given in paths:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._text import listed, shape_text
+from .._utils.text import listed, shape_text
 from ._reading import option, parsing
 from ._variables import read_variables
 

@@ -1,6 +1,5 @@
 """What every reader returns."""
 
-import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._text import counted, shape_text
+from .._engine.duplicates import first_copies
+from .._utils.text import counted, shape_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +63,6 @@ def duplicates(X: ArrayLike) -> list[np.ndarray]:
         The indices of each group of two or more, in order of first appearance.
     """
     groups = defaultdict(list)
-    for index, sample in enumerate(np.asarray(X)):
-        values = sample + 0  # makes -0.0 equal to 0.0
-        groups[hashlib.sha256(values.tobytes()).digest()].append(index)
+    for index, first in enumerate(first_copies(np.asarray(X)).tolist()):
+        groups[first].append(index)
     return [np.array(group) for group in groups.values() if len(group) > 1]

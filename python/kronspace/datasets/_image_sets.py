@@ -14,8 +14,8 @@ from typing import IO, Literal, TypeAlias
 
 import numpy as np
 
-from .._memory import require_memory
-from .._text import counted, listed, shape_text
+from .._utils.memory import require_memory
+from .._utils.text import counted, listed, shape_text
 from ..images import read_image, resize
 from ._dataset import Dataset
 from ._labels import IMAGE_SUFFIX, Parts, composed, labels_of

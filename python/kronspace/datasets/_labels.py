@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import PurePosixPath
 
-from .._text import listed
+from .._utils.text import listed
 from ._reading import option
 
 IMAGE_SUFFIX = re.compile(

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from .._text import listed
+from .._utils.text import listed
 from ._dataset import Dataset
 from ._image_sets import File, Size, stack
 from ._labels import IMAGE_SUFFIX, composed

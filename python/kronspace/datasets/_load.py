@@ -11,8 +11,8 @@ from typing import Literal
 
 import numpy as np
 
-from .._memory import require_memory
-from .._text import counted, shape_text
+from .._utils.memory import require_memory
+from .._utils.text import counted, shape_text
 from ..images import MAX_PIXELS, read_image, resize
 from ._arrays import read_arrays, read_npy
 from ._dataset import Dataset, duplicates

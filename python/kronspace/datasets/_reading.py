@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .._memory import require_memory
+from .._utils.memory import require_memory
 
 MAX_UNPACKED_BYTES = 16 << 30
 MAX_IMAGE_FILE_BYTES = 512 << 20

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .._text import printable
+from .._utils.text import printable
 from ._dataset import Dataset
 
 _TILE, _GAP, _MARGIN = 64, 2, 110  # pixels

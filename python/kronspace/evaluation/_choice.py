@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import make_pipeline
 
-import kronspace as ks
-
+from ..classification import NearestNeighborClassifier
+from ..preprocessing import UnitLength
 from ._models import fingerprints, fit_transform
 from .splits import Split
 
@@ -55,7 +55,7 @@ def choose(
             continue
         for scaling, (gallery, probes) in fold.items():
             for name in metrics:
-                matcher = ks.NearestNeighborClassifier(metric=name).fit(gallery, y[train])
+                matcher = NearestNeighborClassifier(metric=name).fit(gallery, y[train])
                 misses[Matching(scaling, name)].extend(matcher.predict(probes) != y[held])
         few_features = fold[scalings[0]][0][0].size <= FEW_DIMENSIONS
         usual = Matching(scalings[0], metrics[-1] if few_features else metrics[0])
@@ -78,7 +78,7 @@ def _features(
     y: NDArray,
     probes: NDArray,
 ) -> tuple[NDArray, NDArray]:
-    scale = ks.UnitLength() if unit_length else "passthrough"
+    scale = UnitLength() if unit_length else "passthrough"
     return fit_transform(clone(make_pipeline(scale, *steps)), X, y, probes)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import BaseCrossValidator, check_cv
 
 from .. import datasets
-from .._validation import as_blocks, as_labels, is_integer
+from .._engine.validation import as_blocks, as_labels, is_integer
 from ._models import fingerprints, flatten
 from .splits import Split, random_splits
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from .._text import csv_cell, shape_text
+from .._utils.text import csv_cell, shape_text
 from .curves import Curve
 from .rates import Result
 

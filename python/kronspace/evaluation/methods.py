@@ -13,8 +13,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
-import kronspace as ks
-
+from ..classification import NearestNeighborClassifier
+from ..faces import Recognizer
+from ..preprocessing import Equalize, Resize, UnitLength
+from ..projections import LBMMC, LDA, MMC, MPCA, MPCALDA, TSA, MarginProjection
 from ._choice import METRICS, Matching, choose, thinned
 from ._models import flatten, seeded
 
@@ -25,7 +27,7 @@ PAPER_SIZE = (32, 32)  # the MPCA+LDA paper's text has lost its image size
 PAPER_FEATURES = 11  # what that paper keeps before LDA
 
 
-class Form(NamedTuple):
+class Recipe(NamedTuple):
     """The steps that make features, for given ranks, and how the features are matched.
 
     Where `matching` is None, cross-validation chooses it.
@@ -54,61 +56,61 @@ def _variance(X: NDArray, y: NDArray) -> NDArray:
 
 
 def _published_mpca(ranks: Ranks) -> list[BaseEstimator]:
-    return [ks.MPCA(ranks)] if ranks else [ks.MPCA(), SelectKBest(_variance, k=PAPER_FEATURES)]
+    return [MPCA(ranks)] if ranks else [MPCA(), SelectKBest(_variance, k=PAPER_FEATURES)]
 
 
 def _published_mpca_lda(ranks: Ranks) -> list[BaseEstimator]:
-    return [ks.MPCALDA(ranks or 0.97, n_features=None if ranks else PAPER_FEATURES, shrinkage=0)]
+    return [MPCALDA(ranks or 0.97, n_features=None if ranks else PAPER_FEATURES, shrinkage=0)]
 
 
-def _margin_paper(steps: Steps) -> Form:
+def _margin_paper(steps: Steps) -> Recipe:
     """Zhan et al. do not mention unit length, but their rivals' rates need it."""
-    return Form(steps, Matching(unit_length=True, metric="cosine"))
+    return Recipe(steps, Matching(unit_length=True, metric="cosine"))
 
 
-def _mpca_paper(steps: Steps) -> Form:
-    return Form(
-        lambda ranks: [ks.Resize(PAPER_SIZE), ks.Equalize(), *steps(ranks)],
+def _mpca_paper(steps: Steps) -> Recipe:
+    return Recipe(
+        lambda ranks: [Resize(PAPER_SIZE), Equalize(), *steps(ranks)],
         Matching(unit_length=False, metric="euclidean"),
         n_neighbors="cv",
     )
 
 
 # Name: the default form, and the published one.
-_TABLE: dict[str, tuple[Form, Form]] = {
-    "baseline": (Form(_pixels), Form(_pixels, Matching(unit_length=False, metric="cosine"))),
+_TABLE: dict[str, tuple[Recipe, Recipe]] = {
+    "baseline": (Recipe(_pixels), Recipe(_pixels, Matching(unit_length=False, metric="cosine"))),
     "pca": (
-        Form(lambda ranks: _pca(ranks, 0.99)),
+        Recipe(lambda ranks: _pca(ranks, 0.99)),
         _mpca_paper(lambda ranks: _pca(ranks, PAPER_FEATURES)),
     ),
     "pca-lda": (
         # `LDA` would scale every component, noise too, to unit spread. This LDA does not.
-        Form(lambda ranks: [*_pca(ranks, 0.99), ks.MPCALDA(ranks=(None,))]),
-        _mpca_paper(lambda ranks: [*_pca(ranks, PAPER_FEATURES), ks.LDA(shrinkage=0)]),
+        Recipe(lambda ranks: [*_pca(ranks, 0.99), MPCALDA(ranks=(None,))]),
+        _mpca_paper(lambda ranks: [*_pca(ranks, PAPER_FEATURES), LDA(shrinkage=0)]),
     ),
     "mpca": (
-        Form(lambda ranks: [ks.MPCA(ranks) if ranks else ks.MPCA()]),
+        Recipe(lambda ranks: [MPCA(ranks) if ranks else MPCA()]),
         _mpca_paper(_published_mpca),
     ),
     "mpca-lda": (
-        Form(lambda ranks: [ks.MPCALDA(ranks) if ranks else ks.MPCALDA()]),
+        Recipe(lambda ranks: [MPCALDA(ranks) if ranks else MPCALDA()]),
         _mpca_paper(_published_mpca_lda),
     ),
     "mmc": (
-        Form(lambda ranks: [ks.MMC(_count(ranks))]),
-        _margin_paper(lambda ranks: [ks.MMC.published(_count(ranks))]),
+        Recipe(lambda ranks: [MMC(_count(ranks))]),
+        _margin_paper(lambda ranks: [MMC.published(_count(ranks))]),
     ),
     "lbmmc": (
-        Form(lambda ranks: [ks.LBMMC(ranks)]),
-        _margin_paper(lambda ranks: [ks.LBMMC.published(ranks)]),
+        Recipe(lambda ranks: [LBMMC(ranks)]),
+        _margin_paper(lambda ranks: [LBMMC.published(ranks)]),
     ),
     "tsa": (
-        Form(lambda ranks: [ks.TSA(ranks)]),
-        _margin_paper(lambda ranks: [ks.TSA.published(ranks)]),
+        Recipe(lambda ranks: [TSA(ranks)]),
+        _margin_paper(lambda ranks: [TSA.published(ranks)]),
     ),
     "margin": (
-        Form(lambda ranks: [ks.MarginProjection(ranks)]),
-        _margin_paper(lambda ranks: [ks.MarginProjection.published(ranks)]),
+        Recipe(lambda ranks: [MarginProjection(ranks)]),
+        _margin_paper(lambda ranks: [MarginProjection.published(ranks)]),
     ),
 }
 
@@ -169,20 +171,20 @@ class Method:
     def build(self, X: NDArray, y: NDArray, seed: int = 0) -> tuple[Pipeline, Matching | None]:
         """The unfitted pipeline for these training samples, and the matching chosen for it."""
         if self.projection == "recognizer":
-            return seeded(make_pipeline(ks.Recognizer()), seed), None
+            return seeded(make_pipeline(Recognizer()), seed), None
         if isinstance(self.projection, str):
-            form = _TABLE[self.projection][self.published]
+            recipe = _TABLE[self.projection][self.published]
         else:
-            form = Form(lambda ranks: [clone(self.projection)])
-        steps = [seeded(step, seed) for step in form.steps(self.ranks)]
-        unit_length, metric = form.matching or (None, None)
+            recipe = Recipe(lambda ranks: [clone(self.projection)])
+        steps = [seeded(step, seed) for step in recipe.steps(self.ranks)]
+        unit_length, metric = recipe.matching or (None, None)
         unit_length = unit_length if self.unit_length is None else self.unit_length
         takes_any_size = isinstance(self.projection, str) and self.ranks is None
         matching = choose(
             steps, thinned(X) if takes_any_size else X, y, unit_length, self.metric or metric
         )
-        scale = [ks.UnitLength()] if matching.unit_length else []
-        matcher = ks.NearestNeighborClassifier(form.n_neighbors, metric=matching.metric)
+        scale = [UnitLength()] if matching.unit_length else []
+        matcher = NearestNeighborClassifier(recipe.n_neighbors, metric=matching.metric)
         return make_pipeline(*scale, *steps, matcher), matching
 
 

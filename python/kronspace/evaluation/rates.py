@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 
-from .._linalg import lapack
-from .._validation import check_number
+from .._engine.linalg import lapack
+from .._engine.validation import check_number
 from ._choice import Matching
 from ._experiment import Splits, plan
 from ._jobs import Progress, run

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._validation import as_classes, check_number
+from .._engine.validation import as_targets, check_number
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
 
@@ -49,7 +49,7 @@ def first_split(y: ArrayLike, train_per_class: int | None = None) -> list[Split]
 
 def _quotas(y: ArrayLike, train_per_class: int | None) -> tuple[NDArray, NDArray]:
     """Each sample's class number, and each class's number of training samples."""
-    labels, classes, sizes = as_classes(y, np.size(y))
+    labels, classes, sizes = as_targets(y, np.size(y))
     if train_per_class is None:
         return classes, np.clip(sizes // 2, 1, MOST_BY_DEFAULT)
     check_number("train_per_class", train_per_class, 1, integer=True)

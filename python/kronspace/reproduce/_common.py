@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from .._text import counted
+from .._utils.text import counted
 from ..datasets import Dataset, duplicates
 from ..evaluation._jobs import Progress
 from ..evaluation.methods import PAPER_SIZE

@@ -9,9 +9,8 @@ from sklearn.base import BaseEstimator
 
 from ..evaluation import Curve, Method, Result, compare, sweep
 from ..evaluation.splits import Split
-from ..margin import MarginProjection
 from ..preprocessing import UnitLength
-from ..tsa import TSA
+from ..projections import TSA, MarginProjection
 from ._common import Track
 
 # The paper's name for each method, and ours.

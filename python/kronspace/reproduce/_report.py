@@ -8,7 +8,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from .. import __version__
+from .._version import __version__
 from ..evaluation._export import Row, write_csv
 
 _STYLE = """

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from .. import plots
-from .._text import counted
+from .._utils.text import counted
 from ..datasets import Dataset
 from ..evaluation import Curve, Result, random_splits
 from ..evaluation._export import Row, curve_rows, new_figure, result_rows

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from .. import plots
-from .._text import counted
+from .._utils.text import counted
 from ..datasets import Dataset
 from ..evaluation import Curve, Method, Result, compare, first_split, random_splits, sweep
 from ..evaluation._export import Row, curve_rows, new_figure, result_rows

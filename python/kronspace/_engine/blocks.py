@@ -1,0 +1,156 @@
+"""Samples as blocks. Every algorithm maps a kernel on the blocks, and adds up or stacks.
+
+This source reads anything that can be sliced: arrays, memory maps, HDF5 and Zarr. `_dask` runs
+the same on the chunks of a Dask array.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from .. import _core
+from .._utils.memory import require_memory
+from .._utils.progress import stage
+from .._utils.types import Array, Shape, precision_of
+
+MAX_BLOCK_SAMPLES = 1 << 14
+MAX_BLOCK_VALUES = 1 << 24
+
+Kernel = Callable[..., Any]
+"""Takes a block of samples, then that block's part of each per-sample column."""
+
+
+def add_up(total: Any, part: Any) -> Any:
+    """The sum of two results of a kernel: arrays, numbers, or lists of them."""
+    if isinstance(total, list | tuple):
+        return [add_up(a, b) for a, b in zip(total, part, strict=True)]
+    return total + part
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """The samples in `array`, each of shape `stored_shape`, passed through `steps` when read."""
+
+    array: Any
+    stored_shape: Shape
+    steps: tuple[Kernel, ...] = ()
+    offset: int = 0  # the first sample's index in the user's data
+
+    distributed = False
+
+    def __len__(self) -> int:
+        return self.array.shape[0]
+
+    @property
+    def in_memory(self) -> bool:
+        return type(self.array) is np.ndarray
+
+    @property
+    def shape(self) -> Shape:
+        """The shape of a sample as kernels see it."""
+        return self._example().shape[1:] if self.steps else self.stored_shape
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def precision(self) -> np.dtype:
+        return precision_of((self._example() if self.steps else self.array).dtype)
+
+    def map_reduce(self, kernel: Kernel, *columns: Any) -> Any:
+        """The sum of the kernel's results over all blocks."""
+        total = None
+        for rows, block in self._blocks():
+            part = kernel(block, *(column[rows] for column in columns))
+            total = part if total is None else add_up(total, part)
+        return total
+
+    def map(self, kernel: Kernel, *columns: Any) -> Any:
+        """The kernel's results, which are one a sample, stacked. They must be finite."""
+        out = None
+        for rows, block in self._blocks():
+            part = kernel(block, *(column[rows] for column in columns))
+            if block.dtype != np.uint8 and not _core.all_finite(part):
+                replace(
+                    self, array=self.array[rows], offset=self.offset + rows.start
+                ).raise_nonfinite()
+            if len(part) == len(self):
+                return part
+            if out is None:
+                advice = "Pass a part of the samples at a time, or a Dask array."
+                require_memory(len(self) * part[0].nbytes, "The result", advice)
+                out = np.empty((len(self), *part.shape[1:]), part.dtype)
+            out[rows] = part
+        return out
+
+    def persist(self, kernel: Kernel, *columns: Any) -> Any:
+        """As `map`, for a column that later passes will use."""
+        return self.map(kernel, *columns)
+
+    def pipe(self, kernel: Kernel) -> Self:
+        """The kernel's results as samples: held if these are in memory, else made at each pass."""
+        if self.in_memory:
+            results = self.map(kernel)
+            return type(self)(results, results.shape[1:])
+        return replace(self, steps=(*self.steps, kernel))
+
+    def take(self, rows: Array | slice) -> Array:
+        """Some samples, in memory. `rows` must be in rising order."""
+        return self._read(self.array[rows])
+
+    def load(self) -> Array:
+        """All the samples, in memory."""
+        if self.in_memory or len(self) <= self._block_length():
+            return self.take(slice(None))
+        return np.asarray(self.map(lambda block: block))
+
+    def for_many_passes(self) -> Self:
+        """If the samples are in memory and as small as a block, converted once for the kernels."""
+        small = self.in_memory and self.array.size <= MAX_BLOCK_VALUES
+        return replace(self, array=self.load()) if small else self
+
+    def require_finite(self) -> None:
+        """Check samples that are in memory. Others are checked when they are read for use."""
+        in_question = self.in_memory and self.array.dtype.kind == "f"
+        if in_question and self.map_reduce(lambda block: not _core.all_finite(block)):
+            self.raise_nonfinite()
+
+    def raise_nonfinite(self) -> NoReturn:
+        """Name the cause of a result that was not finite."""
+        finite = self.map(lambda block: np.isfinite(block).reshape(len(block), -1).mean(axis=1))
+        bad = np.flatnonzero(np.asarray(finite) < 1)
+        if len(bad):
+            raise ValueError(f"X contains NaN or infinity, first in sample {self.offset + bad[0]}")
+        raise ValueError("X has values so large that their products overflow; scale it down")
+
+    def _read(self, stored: Any) -> Array:
+        block = np.asarray(stored)
+        dtype = np.uint8 if block.dtype.char in "B?" else precision_of(block.dtype)
+        block = np.ascontiguousarray(block, dtype).reshape(len(block), *self.stored_shape)
+        for step in self.steps:
+            block = step(block)
+        return block
+
+    def _example(self) -> Array:
+        return self._read(np.zeros((1, *self.stored_shape), self.array.dtype))
+
+    def _block_length(self) -> int:
+        most = max(1, min(MAX_BLOCK_SAMPLES, MAX_BLOCK_VALUES // math.prod(self.stored_shape)))
+        chunk = (getattr(self.array, "chunks", None) or (1,))[0]  # read no stored chunk twice
+        return most - most % chunk if isinstance(chunk, int) and chunk <= most else most
+
+    def _blocks(self) -> Iterator[tuple[slice, Array]]:
+        length = self._block_length()
+        if len(self) <= length:
+            yield slice(0, None), self.take(slice(None))
+            return
+        starts = range(0, len(self), length)
+        with stage("Reading the samples", len(starts)) as advance:
+            for start in starts:
+                rows = slice(start, start + length)
+                yield rows, self.take(rows)
+                advance()

@@ -1,0 +1,123 @@
+"""Dense solvers: the compiled ones for small matrices, and SciPy's LAPACK for the rest."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+from threadpoolctl import ThreadpoolController
+
+from .. import _core
+from .._utils.memory import require_memory
+from .._utils.types import Array
+
+MAX_MODE_SIZE = 16_384
+_EIGEN_UP_TO = 128  # rows; LAPACK's eigensolver is faster beyond
+_SERIAL_UP_TO = 1000**3  # multiplications; only longer calls gain from BLAS's threads
+
+
+class _SerialBlas:
+    """Holds BLAS at one thread while any Python thread is inside.
+
+    OpenBLAS's threads spin for some 60 ms after a call, and take the cores from the kernels.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.users = threading.Lock(), 0
+        self.saved: list[tuple[Any, int]] = []
+
+    @staticmethod
+    @cache
+    def libraries() -> list[Any]:
+        return ThreadpoolController().select(user_api="blas").lib_controllers
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if self.users == 0:
+                self.saved = [(library, library.get_num_threads()) for library in self.libraries()]
+                for library, _ in self.saved:
+                    library.set_num_threads(1)
+            self.users += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if self.users == 0:
+                self.restore()
+
+    def restore(self) -> None:
+        while self.saved:
+            library, threads = self.saved.pop()
+            library.set_num_threads(threads)
+
+    def after_fork(self) -> None:
+        self.lock, self.users = threading.Lock(), 0
+        self.restore()
+
+
+_serial_blas = _SerialBlas()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_serial_blas.after_fork)
+
+
+@contextmanager
+def lapack(matrix: Array) -> Iterator[None]:
+    """The threads with which to factorise this matrix."""
+    if matrix.size * min(matrix.shape) > _SERIAL_UP_TO:
+        yield
+    else:
+        with _serial_blas:
+            yield
+
+
+def require_solvable(size: int, what: str, advice: str) -> None:
+    """Refuse a size × size problem that is past the limit or the memory."""
+    if size > MAX_MODE_SIZE:
+        raise ValueError(f"{what} has size {size:,}, and the limit is {MAX_MODE_SIZE:,}. {advice}")
+    require_memory(8 * size**2 * (5 + _core.max_threads()), f"{what}, of size {size:,},", advice)
+
+
+def eigensolve(A: Array, B: Array | None = None) -> tuple[Array, Array]:
+    """The eigenvalues of symmetric A (against B), largest first, and their vectors as columns."""
+    if len(A) <= _EIGEN_UP_TO:
+        return _core.eigensolve(A, B)
+    with lapack(A):
+        driver = "evd" if B is None else "gvd"
+        values, vectors = linalg.eigh(A, B, driver=driver, check_finite=False)
+    return values[::-1], vectors[:, ::-1]
+
+
+def principal_axes(rows: Array) -> Array:
+    """The right singular vectors, as columns, the leading one first."""
+    if rows.shape[1] <= len(rows):
+        values, vectors = eigensolve(_core.gram(rows.T))
+        if values[-1] > 1e-5 * values[0]:  # else the squares have cost too many digits
+            return vectors
+    with lapack(rows):
+        return np.linalg.svd(rows, full_matrices=False)[2].T
+
+
+def orthonormal(columns: Array) -> Array:
+    """Orthonormal columns, of which the first k span the first k of `columns`."""
+    with lapack(columns):
+        return linalg.qr(columns, mode="economic", check_finite=False)[0]
+
+
+def complete(factor: Array, rank: int) -> Array:
+    """Add orthonormal columns up to `rank`. They depend only on the span of those there."""
+    size, found = factor.shape
+    if found >= rank:
+        return factor
+    filler = np.random.default_rng(0).standard_normal((rank - found, size)).T
+    return np.hstack([factor, orthonormal(np.hstack([factor, filler]))[:, found:]])
+
+
+def inverse_cholesky(S: Array) -> Array:
+    """The upper triangular W with W^T S W = I. Overwrites S."""
+    with lapack(S):
+        lower = linalg.cholesky(S.T, lower=True, overwrite_a=True, check_finite=False)
+        return linalg.lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T

@@ -1,0 +1,1 @@
+"""Graphs over the samples, and the scatter matrices of their Laplacians."""

@@ -1,0 +1,59 @@
+"""The exact Gaussian graph, and the scatters of its two Laplacians."""
+
+from typing import Protocol
+
+import numpy as np
+
+from .. import _core
+from .._engine.blocks import Blocks
+from .._engine.modes import Modes
+from .._engine.validation import Targets
+from .._utils.memory import available_memory, require_memory
+from .._utils.progress import stage
+from .._utils.types import Scatter
+from .scatter_table import paired_scatter
+
+DISTANCE_BUDGET = 1 << 30
+"""Bytes of distances kept between finding σ and using it. The rest are computed again."""
+
+_USE_LANDMARKS = "Set n_landmarks (1024 is a good start) to fit block by block, in linear time."
+
+
+class Graph(Protocol):
+    """LS_t and LS_w: the total and within-class Laplacian scatters (eqs. 19 and 21)."""
+
+    sigma: float
+    total_trace: float
+    within_trace: float
+
+    def scatter(self, total: float, within: float) -> Scatter:
+        """The scatter total · LS_t + within · LS_w."""
+
+
+class ExactGraph:
+    """Multiplies the samples by a Laplacian once, after which each scatter is linear in N."""
+
+    @staticmethod
+    def require_room(X: Blocks) -> None:
+        if X.distributed:
+            raise ValueError(f"The exact graph needs all samples on one machine. {_USE_LANDMARKS}")
+        n_bytes = (3 * X.size + 768) * len(X) * X.precision.itemsize
+        require_memory(n_bytes, f"The exact graph of {len(X):,} samples", _USE_LANDMARKS)
+
+    def __init__(self, modes: Modes, targets: Targets, sigma: float | None) -> None:
+        by_class = np.argsort(targets.y_encoded, kind="stable")
+        X = _core.residuals(modes.X.load(), modes.center, modes.precision, rows=by_class)
+        budget = DISTANCE_BUDGET
+        if len(X) > 4096:
+            budget = max(0, min(budget, (available_memory() - 2 * X.nbytes) // 2))
+        with stage("Building the graph"):
+            self.product, self.total_trace, self.within_trace, self.sigma = _core.gaussian_graph(
+                X, targets.counts.tolist(), sigma, budget
+            )
+        self.X = X.reshape(-1, *modes.X.shape)
+
+    def scatter(self, total: float, within: float) -> Scatter:
+        X = self.X
+        with stage("Applying the graph"):
+            Z = self.product(total, within).reshape(X.shape)
+        return paired_scatter(X, Z)

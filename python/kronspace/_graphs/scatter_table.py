@@ -1,0 +1,51 @@
+"""The exact graph's scatters: from the samples, or in a long run from a table of their sums."""
+
+import itertools
+
+import numpy as np
+
+from .. import _core
+from .._utils.types import Array, Factors, Scatter
+
+MOST_VALUES = 2048  # a sample; the table then holds a million numbers
+
+
+def paired_scatter(X: Array, Z: Array) -> Scatter:
+    """sym Σ X_i P Z_iᵀ, where P projects the other modes.
+
+    It is linear in P, so for small matrices a table can stand in for the samples. That is made
+    once the calls have cost as much as it does: a sweep over ranks gets so far, a fit seldom.
+    """
+
+    def direct(mode: int, factors: Factors) -> Array:
+        return _core.scatters(X, factors, [mode], X.dtype, Z=Z)[0]
+
+    size = X[0].size
+    if X.ndim != 3 or size > MOST_VALUES or 4 * len(X) < size:
+        return direct
+    calls = itertools.count()
+    table: list[Array] = []
+
+    def scatter(mode: int, factors: Factors) -> Array:
+        if next(calls) < max(32, size // 24):
+            return direct(mode, factors)
+        if not table:
+            table.append(_table(X, Z))
+        U, other = factors[1 - mode], X.shape[2 - mode]
+        P = np.eye(other) if U is None else _core.gram(U)
+        weights = (2 * P - np.diag(P.diagonal()))[np.tri(other, dtype=bool)]
+        lower = np.tri(X.shape[1 + mode], dtype=bool)
+        S = np.zeros(lower.shape)
+        S[lower] = S.T[lower] = np.einsum(("ij,j", "ij,i")[mode], table[0], weights)
+        return S
+
+    return scatter
+
+
+def _table(X: Array, Z: Array) -> Array:
+    """Σ X_i[a, c] Z_i[b, d], symmetric in (a, b) and in (c, d), for a ≥ b and c ≥ d."""
+    n, rows, columns = X.shape
+    T = _core.product(X.reshape(n, -1).T, Z.reshape(n, -1)).reshape(rows, columns, rows, columns)
+    (a, b), (c, d) = np.tril_indices(rows), np.tril_indices(columns)
+    half = np.add(T[a, :, b], T[b, :, a], dtype=np.float64)
+    return np.ascontiguousarray(half[:, c, d] + half[:, d, c]) / 4

@@ -1,0 +1,7 @@
+"""Steps that treat each sample by itself, and learn nothing."""
+
+from ._gabor import Gabor
+from ._rescaling import Equalize, UnitLength
+from ._resize import Resize
+
+__all__ = ["Equalize", "Gabor", "Resize", "UnitLength"]

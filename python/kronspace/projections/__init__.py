@@ -1,0 +1,11 @@
+"""Estimators that learn a subspace."""
+
+from ._lda import LDA
+from ._margin import MarginProjection
+from ._mmc import LBMMC, MMC
+from ._mpca import MPCA
+from ._mpca_lda import MPCALDA
+from ._tsa import TSA
+from ._whiten import Whiten
+
+__all__ = ["LBMMC", "LDA", "MMC", "MPCA", "MPCALDA", "TSA", "MarginProjection", "Whiten"]

@@ -1,0 +1,203 @@
+"""Zhan, Yin and Liu's convergent bidirectional margin projection."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from .. import _core
+from .._engine.alternating import alternate, factors_converged, objective_converged
+from .._engine.blocks import Blocks
+from .._engine.linalg import principal_axes
+from .._engine.modes import Modes, memoize, unfold
+from .._engine.validation import check_choice, check_number
+from .._utils.fields import Fields, of
+from .._utils.types import Array, Factors, Shape
+from ._laplacian import GraphProblem, GraphProjection, Ranks, modes_to_project, select_rank
+
+
+class MarginMethod(GraphProjection):
+    """Poses the margin's eigenproblems, J_U and J_V of eqs. 31 and 32."""
+
+    within_weight: float | str
+    threshold: float
+    relative: bool
+
+    _stored: ClassVar[Fields] = {"within_weight_": of(float)}
+
+    _published: ClassVar = {
+        "within_weight": 2,
+        "whiten": False,
+        "threshold": -0.01,
+        "relative": False,
+    }
+
+    def _prepare(self, X: Blocks, y: Any) -> GraphProblem:
+        check_number("within_weight", self.within_weight, 0, 1e12, options=("balanced",))
+        check_number("threshold", self.threshold, -1e100, 1e100)
+        check_choice("relative", self.relative, True, False)
+        modes, targets, graph = self._build_graph(X, y)
+
+        if self.within_weight != "balanced":
+            self.within_weight_ = float(self.within_weight)
+        elif graph.within_trace:
+            self.within_weight_ = graph.total_trace / graph.within_trace
+        else:
+            self.within_weight_ = 1.0
+
+        margin = graph.scatter(1, -self.within_weight_)
+        solve = memoize(lambda mode, factors: modes.solve(mode, margin(mode, factors)))
+        units = [graph.total_trace / size if self.relative else 1 for size in modes.shape]
+        return GraphProblem(modes, targets, solve, [self.threshold * unit for unit in units])
+
+
+class MarginProjection(MarginMethod):
+    """Convergent bidirectional margin projection (Zhan, Yin and Liu, 2011), for any order.
+
+    Alternates over the modes to maximise `J = 2 tr(LS_t − α LS_w)`, the margin between the total
+    and within-class Laplacian scatters of the cores. J never falls, and the factors converge.
+
+    `published()` has the paper's settings: α = 2, no whitening, and an absolute ε of −0.01.
+
+    Parameters
+    ----------
+    ranks : int, tuple or None
+        Given ranks run the paper's Algorithm 1; None in a tuple leaves that mode whole. None runs
+        Algorithm 2, which keeps the eigenvalues above ε; `objective_` is then `J − 2 Σ ε_k rank_k`.
+    within_weight : "balanced" or float
+        α. "balanced" is `tr(LS_t) / tr(LS_w)` of the unprojected samples, or 1 where the classes
+        have no spread. The paper has 2.
+    whiten : bool
+        Whether `transform` centres the flat cores and whitens them within classes.
+    threshold : float
+        Algorithm 2's ε.
+    relative : bool
+        Whether `threshold` is in units of `tr(LS_t) / size_k`, so that no pixel scale matters.
+    sigma : float or None
+        The width of the Gaussian weights; by default half the mean distance between samples.
+        `np.inf` makes all weights 1, which is GTDA, in linear time.
+    init : "full", "random" or list of ndarray
+        Start with no mode projected, from random factors, or from given `(size_k, rank_k)` ones.
+    max_iter : int
+        The most iterations over the modes.
+    tol : float or None
+        Algorithm 1 stops once each factor moves less than `tol·√rank`, and Algorithm 2 once its
+        objective changes by a share of `tol²`. None runs exactly `max_iter` iterations.
+    n_landmarks : int or None
+        Approximate the graph from so many samples, in linear time and block by block.
+    random_state : int, RandomState or None
+        Picks the landmarks, and random starting factors.
+    sample_shape : tuple or None
+        How to fold flat rows, in C order.
+
+    Attributes
+    ----------
+    within_weight_ : float
+        The α used.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> digits = load_digits()
+    >>> margin = MarginProjection(ranks=(5, 4)).fit(digits.images, digits.target)
+    >>> margin.transform(digits.images).shape
+    (1797, 20)
+    >>> bool(np.diff(margin.objective_).min() > -1e-9)
+    True
+    """
+
+    def __init__(
+        self,
+        ranks: Ranks = None,
+        *,
+        within_weight: float | str = "balanced",
+        whiten: bool = True,
+        threshold: float = -0.003,
+        relative: bool = True,
+        sigma: float | None = None,
+        init: str | Sequence[Array] = "full",
+        max_iter: int = 100,
+        tol: float | None = 0.01,
+        n_landmarks: int | None = None,
+        random_state: Any = 0,
+        sample_shape: Sequence[int] | None = None,
+    ) -> None:
+        self.ranks = ranks
+        self.within_weight = within_weight
+        self.whiten = whiten
+        self.threshold = threshold
+        self.relative = relative
+        self.sigma = sigma
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+        self.sample_shape = sample_shape
+
+    def _prepare(self, X: Blocks, y: Any) -> GraphProblem:
+        check_number("max_iter", self.max_iter, 1, integer=True)
+        check_number("tol", self.tol, 0, options=(None,))
+        self._check_init(X.shape)
+        return super()._prepare(X, y)
+
+    def _solve(self, problem: GraphProblem) -> None:
+        modes, _, solve, epsilon = problem
+        ranks = self._given_ranks(modes.shape)
+        moments = [second_moment_root(modes, mode) for mode in range(len(ranks or ()))]
+
+        def algorithm_1(mode: int, factors: Factors) -> tuple[Array, float]:
+            values, vectors = solve(mode, factors)  # steps 1 and 2
+            rank = select_rank(values, ranks, mode, epsilon[mode])
+            span = vectors[:, :rank]  # step 3
+            rotation = principal_axes(_core.product(moments[mode], span))  # step 4
+            return _core.product(span, rotation), 2 * values[:rank].sum()  # eq. 51
+
+        def algorithm_2(mode: int, factors: Factors) -> tuple[Array, float]:
+            values, vectors = solve(mode, factors)
+            rank = select_rank(values, None, mode, epsilon[mode])
+            counts = [0 if U is None else U.shape[1] for U in factors]
+            counts[mode] = rank
+            return vectors[:, :rank], 2 * (values[:rank].sum() - np.dot(epsilon, counts))
+
+        solution = alternate(
+            algorithm_1 if ranks else algorithm_2,
+            self._start(modes, ranks),
+            modes_to_project(ranks, len(modes.shape)),
+            self.max_iter,
+            self.tol,
+            factors_converged if ranks else objective_converged,
+        )
+        self._set_fitted(modes, solution, ranks)
+        self._fit_whitening(problem)
+
+    def _check_init(self, shape: Shape) -> None:
+        if isinstance(self.init, str) or not np.iterable(self.init):
+            check_choice("init", self.init, "full", "random")
+            return
+        given = [np.shape(factor) for factor in self.init]
+        ranks = self._given_ranks(shape) or [columns[-1] if columns else 0 for columns in given]
+        wanted = [(size, rank or size) for size, rank in zip(shape, ranks, strict=False)]
+        if given != wanted or len(given) != len(shape):
+            raise ValueError(f"init must be factors of shapes {wanted}, one a mode; got {given}")
+        if not all(np.isfinite(factor).all() for factor in self.init):
+            raise ValueError("init contains NaN or infinity")
+
+    def _start(self, modes: Modes, ranks: list[int | None] | None) -> Factors:
+        if not isinstance(self.init, str):
+            start = [np.array(factor, dtype=float) for factor in self.init]
+        elif self.init == "random" and ranks:
+            random = check_random_state(self.random_state)
+            start = [random.randn(n, rank or 0) for n, rank in zip(modes.shape, ranks, strict=True)]
+        else:
+            return [None] * len(modes.shape)
+        projected = modes_to_project(ranks, len(start))
+        return [modes.into_range(k, U) if k in projected else None for k, U in enumerate(start)]
+
+
+def second_moment_root(modes: Modes, mode: int) -> Array:
+    """R, with RᵀR the mode's uncentred second moment. Formed whole, a large mean would drown it."""
+    variances, axes = modes.eigenbases[mode]
+    mean = np.sqrt(len(modes.X)) * unfold(modes.center, mode)
+    return np.vstack([(axes * np.sqrt(variances)).T, mean])

@@ -1,0 +1,135 @@
+"""Whitening by the within-class scatter."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from .. import _core
+from .._engine.base import FeatureExtractor
+from .._engine.blocks import Blocks
+from .._engine.linalg import eigensolve, inverse_cholesky, require_solvable
+from .._engine.moments import class_means, moments
+from .._engine.validation import Targets, as_targets, check_number, training_samples
+from .._utils.fields import Fields, array, of, or_none
+from .._utils.types import DOUBLE, Array, precision_of, rounding_noise
+
+
+def check_shrinkage(shrinkage: Any) -> None:
+    check_number("shrinkage", shrinkage, 0, 1, options=("auto",))
+
+
+def ledoit_wolf(gram: Array, fourth_powers: float, n_samples: int, n_features: int) -> float:
+    """Ledoit and Wolf's shrinkage for residuals R, from RᵀR or RRᵀ and Σ‖r‖⁴; at least 0.01."""
+    square = np.einsum("ij,ij", gram, gram)
+    noise = fourth_powers - square / n_samples
+    anisotropy = square - np.trace(gram) ** 2 / n_features
+    return 1.0 if noise >= anisotropy else max(0.01, float(noise / max(anisotropy, 1e-300)))
+
+
+class Whiten(FeatureExtractor):
+    """Centre flattened samples, and whiten them by their within-class covariance.
+
+    The covariance is first shrunk toward its mean eigenvalue. Where the classes have no spread,
+    as with one sample each, the samples are only centred.
+
+    Parameters
+    ----------
+    shrinkage : "auto" or float
+        From 0 (none) to 1 (no whitening). "auto" is the Ledoit–Wolf amount, at least 0.01.
+
+    Attributes
+    ----------
+    mean_ : ndarray
+        The mean training sample.
+    shrinkage_ : float
+        The amount used.
+    """
+
+    _stored: ClassVar[Fields] = {
+        "shrinkage_": of(float),
+        "triangle_": or_none(array("f", "size size")),
+        "axes_": or_none(array("f", "size rank")),
+        "gains_": or_none(array("f", "rank")),
+        "scale_": of(float),
+    }
+
+    _supervised = True
+
+    def __init__(self, shrinkage: float | str = "auto") -> None:
+        self.shrinkage = shrinkage
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from samples `X` and their labels `y`."""
+        samples = training_samples(self, X)
+        self._fit(samples.for_many_passes(), as_targets(y, len(samples)))
+        return self
+
+    def _fit(self, X: Blocks, targets: Targets) -> Array:
+        """Gives the centred class means.
+
+        The map is `x @ triangle_` or, with few samples, `scale_ x + (x @ axes_) * gains_ @ axes_ᵀ`.
+        """
+        check_shrinkage(self.shrinkage)
+        n, size = len(X), X.size
+        few = 2 * n < size
+        require_solvable(n if few else size, "The within-class scatter", "Use lower ranks.")
+        mean, squares, precision = moments(X)
+        means = class_means(X, mean, targets)
+        centers, unit = mean + means, squares.sum() / n  # the unit keeps fourth powers in range
+
+        def scatter(R: Array) -> tuple[Array, float]:
+            lengths = np.einsum("ij,ij->i", R, R).astype(DOUBLE) / unit
+            gram = _core.gram(R if few else R.T)
+            return np.divide(gram, unit, dtype=DOUBLE), np.square(lengths).sum()
+
+        def residuals(block: Array, labels: Array) -> Array:
+            return _core.residuals(block, centers, precision, labels=labels)
+
+        if few:
+            R = residuals(X.load(), targets.y_encoded)
+            S, fourth_powers = scatter(R)
+        else:
+            S, fourth_powers = X.map_reduce(
+                lambda *block: scatter(residuals(*block)), targets.y_encoded
+            )
+
+        self.sample_shape_ = X.shape
+        self.mean_ = mean.reshape(X.shape)
+        self.triangle_ = self.axes_ = self.gains_ = None
+        self.scale_ = self.shrinkage_ = 1.0
+        noise = rounding_noise(precision)
+        if np.trace(S) <= noise**2 * n * (1e3 + np.square(mean).sum() / unit):
+            return means
+
+        auto = self.shrinkage == "auto"
+        asked = ledoit_wolf(S, fourth_powers, n, size) if auto else float(self.shrinkage)
+        self.shrinkage_ = max(asked, noise * size / 8)  # less might not be positive definite
+        floor = self.shrinkage_ * np.trace(S) / size * unit / n
+        weight = (1 - self.shrinkage_) * unit / n
+        if few:
+            values, vectors = eigensolve(S)
+            rank = np.count_nonzero(values > noise * values[0])
+            values, vectors = values[:rank], vectors[:, :rank]
+            self.axes_ = _core.product(R.T, (vectors / np.sqrt(values * unit)).astype(precision))
+            self.scale_ = float(floor**-0.5)
+            self.gains_ = (weight * values + floor) ** -0.5 - self.scale_
+        else:
+            S *= weight
+            S.flat[:: size + 1] += floor
+            self.triangle_ = inverse_cholesky(S).astype(precision, copy=False)
+        return means
+
+    def _features(self, block: Array) -> Array:
+        return self._apply(_core.residuals(block, self.mean_, precision_of(block.dtype)))
+
+    def _apply(self, rows: Array, *, transposed: bool = False) -> Array:
+        """Centred rows times the whitening matrix, or its transpose."""
+        if self.triangle_ is not None:
+            W = self.triangle_.astype(rows.dtype, copy=False)
+            return _core.product(rows, W.T if transposed else W, upper=not transposed)
+        if self.axes_ is None or self.gains_ is None:
+            return rows
+        axes = self.axes_.astype(rows.dtype, copy=False)
+        whitened = _core.product(_core.product(rows, axes) * self.gains_.astype(rows.dtype), axes.T)
+        whitened += self.scale_ * rows
+        return whitened
