@@ -10,16 +10,16 @@ from typing import Annotated, NoReturn
 import typer
 
 from .._version import __version__
-from . import evaluate, info, recognize, reproduce
+from . import evaluate, identify, info, reproduce, train
 from ._common import error_text, report
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command()(evaluate.evaluate)
 app.add_typer(reproduce.app, name="reproduce")
-app.command()(recognize.train)
-app.command()(recognize.identify)
-app.command()(recognize.enroll)
-app.command()(recognize.forget)
+app.command()(train.train)
+app.command()(identify.identify)
+app.command()(train.enroll)
+app.command()(train.forget)
 app.command()(info.info)
 
 

@@ -42,6 +42,11 @@ def say(text: object) -> None:
     stdout.print(printable(text), soft_wrap=True)
 
 
+def say_field(name: str, value: object) -> None:
+    """Print one named line of a description."""
+    say(f"{name:<17}{value}")
+
+
 def note(text: object) -> None:
     """Print one unwrapped line on stderr."""
     stderr.print(printable(text), soft_wrap=True)

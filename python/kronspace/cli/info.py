@@ -3,13 +3,14 @@
 import platform
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from .._utils.text import counted, listed
 from .._version import __version__
-from ._common import DataOptions, read_data, say, with_data_options
+from ._common import DataOptions, read_data, say_field, with_data_options
+from ._model_info import describe_model
 
 if TYPE_CHECKING:
     from ..datasets import Dataset
@@ -39,11 +40,7 @@ def info(
     else:
         from ..model_files import load
 
-        _describe_model(load(source))
-
-
-def _field(name: str, value: object) -> None:
-    say(f"{name:<17}{value}")
+        describe_model(load(source))
 
 
 def _is_model(source: str) -> bool:
@@ -58,42 +55,27 @@ def _is_model(source: str) -> bool:
 def _describe_installation() -> None:
     from .. import _core
 
-    _field("kronspace", __version__)
-    _field("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}")
-    _field("instruction set", f"{_core.ISA} (available: {', '.join(_core.available_isas())})")
-    _field("threads", _core.max_threads())
+    say_field("kronspace", __version__)
+    say_field("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}")
+    say_field("instruction set", f"{_core.ISA} (available: {', '.join(_core.available_isas())})")
+    say_field("threads", _core.max_threads())
 
 
 def _describe_data(data: "Dataset", sheet: Path | None) -> None:
     from ..datasets import contact_sheet, duplicates
 
-    _field("data", data.summary())
-    _field("values", f"{data.X.dtype}, from {data.X.min():.6g} to {data.X.max():.6g}")
-    _field("read with", "; ".join(data.notes))
+    say_field("data", data.summary())
+    say_field("values", f"{data.X.dtype}, from {data.X.min():.6g} to {data.X.max():.6g}")
+    say_field("read with", "; ".join(data.notes))
     if data.y is not None:
         counts = Counter(data.y.tolist())
-        _field("classes", listed((f"{label} ({n})" for label, n in counts.items()), 100))
+        say_field("classes", listed((f"{label} ({n})" for label, n in counts.items()), 100))
     groups = duplicates(data.X)
-    _field("duplicates", f"{counted(len(groups), 'group')} of equal samples" if groups else "none")
+    say_field(
+        "duplicates", f"{counted(len(groups), 'group')} of equal samples" if groups else "none"
+    )
     for group in groups[:_GROUPS_SHOWN]:
-        _field("", listed(map(data.name_of, group), 4))
+        say_field("", listed(map(data.name_of, group), 4))
     if sheet is not None:
         contact_sheet(data).save(sheet)
-        _field("contact sheet", sheet)
-
-
-def _describe_model(model: Any) -> None:
-    _field("model", " ".join(repr(model).split()))
-    if type(model).__name__ == "Recognizer" and hasattr(model, "classes_"):
-        rate = f"for a false-accept rate of {model.false_accept_rate:g}"
-        if model.stranger_scores_ is None:
-            rate = "a cautious one, as there were too few people to calibrate it"
-        _field("threshold", f"{model.threshold_:.4g}, {rate}")
-        _field("people", f"{len(model.classes_):,}, with {counted(sum(model.counts_), 'image')}")
-        for name, count in zip(model.classes_, model.counts_, strict=True):
-            _field("", f"{name} ({count})")
-        return
-    if hasattr(model, "ranks_"):
-        _field("ranks", listed(model.ranks_))
-    if hasattr(model, "classes_"):
-        _field("classes", listed(model.classes_, 100))
+        say_field("contact sheet", sheet)

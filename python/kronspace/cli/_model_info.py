@@ -1,0 +1,23 @@
+"""What `kronspace info` says of a model file."""
+
+from typing import Any
+
+from .._utils.text import counted, listed
+from ._common import say_field
+
+
+def describe_model(model: Any) -> None:
+    say_field("model", " ".join(repr(model).split()))
+    if type(model).__name__ == "Recognizer" and hasattr(model, "classes_"):
+        rate = f"for a false-accept rate of {model.false_accept_rate:g}"
+        if model.stranger_scores_ is None:
+            rate = "a cautious one, as there were too few people to calibrate it"
+        say_field("threshold", f"{model.threshold_:.4g}, {rate}")
+        say_field("people", f"{len(model.classes_):,}, with {counted(sum(model.counts_), 'image')}")
+        for name, count in zip(model.classes_, model.counts_, strict=True):
+            say_field("", f"{name} ({count})")
+        return
+    if hasattr(model, "ranks_"):
+        say_field("ranks", listed(model.ranks_))
+    if hasattr(model, "classes_"):
+        say_field("classes", listed(model.classes_, 100))
