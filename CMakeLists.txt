@@ -12,10 +12,10 @@ target_compile_features(kronspace INTERFACE cxx_std_17)
 target_compile_definitions(kronspace INTERFACE EIGEN_DONT_PARALLELIZE)
 target_link_libraries(kronspace INTERFACE Eigen3::Eigen $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
-option(KRONSPACE_SANITIZE "Build with AddressSanitizer and UBSan (GCC or Clang)" OFF)
+option(KRONSPACE_SANITIZE "Build with assertions, AddressSanitizer and UBSan (GCC or Clang)" OFF)
 if(KRONSPACE_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_compile_options(kronspace INTERFACE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+  target_compile_options(kronspace INTERFACE ${sanitizers} -UNDEBUG -O1 -g1 -fno-omit-frame-pointer)
   target_link_options(kronspace INTERFACE ${sanitizers})
 endif()
 

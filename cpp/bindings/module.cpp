@@ -2,6 +2,9 @@
 #include "arrays.hpp"
 
 #if defined(_MSC_VER) && defined(_M_X64)
+#if !defined(NOMINMAX)
+#define NOMINMAX  // or windows.h makes macros of std::min and std::max
+#endif
 #include <windows.h>
 #endif
 

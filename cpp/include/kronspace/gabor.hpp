@@ -64,7 +64,7 @@ struct Band {
 /// The responses of N vectors of pixels to the cosine and to the sine taps.
 template <int N>
 struct Responses {
-  Vec<float> cos[N], sin[N];
+  Packet<float> cos[N], sin[N];
 
   /// The neighbours of the pixels at `at[n]` lie `step` apart.
   EIGEN_ALWAYS_INLINE Responses(const Taps& taps, const std::array<const float*, N>& at,
@@ -76,10 +76,10 @@ struct Responses {
       sin[n] = broadcast(0.f);
     }
     for (Index t = 1; t <= taps.radius; ++t) {
-      const Vec<float> even = broadcast(taps.cos[t]), odd = broadcast(taps.sin[t]);
+      const Packet<float> even = broadcast(taps.cos[t]), odd = broadcast(taps.sin[t]);
       KRONSPACE_UNROLL
       for (int n = 0; n < N; ++n) {
-        const Vec<float> ahead = load(at[n] + t * step), behind = load(at[n] - t * step);
+        const Packet<float> ahead = load(at[n] + t * step), behind = load(at[n] - t * step);
         cos[n] = pmadd(even, padd(ahead, behind), cos[n]);
         sin[n] = pmadd(odd, psub(ahead, behind), sin[n]);
       }
@@ -186,7 +186,7 @@ class GaborWorker {
   /// of two mirrored filters, added over pairs of rows.
   void filter_columns(const Taps& taps, float mean, float gain, Index filter, Index mirrored) {
     using namespace Eigen::internal;
-    const auto length = [](const Vec<float>& a, const Vec<float>& b) {
+    const auto length = [](const Packet<float>& a, const Packet<float>& b) {
       return psqrt(pmadd(a, a, pmul(b, b)));
     };
     for (Index y = 0; y < pooled(rows_); ++y)
@@ -197,12 +197,13 @@ class GaborWorker {
             taps,
             {&real_(upper, x), &real_(lower, x), &imaginary_(upper, x), &imaginary_(lower, x)},
             stride_);
-        Vec<float> one = broadcast(0.f), other = one;
+        Packet<float> one = broadcast(0.f), other = one;
         KRONSPACE_UNROLL
         for (int n = 0; n < 2; ++n) {
-          const Vec<float> cc =
+          const Packet<float> cc =
               pmadd(broadcast(-mean), load(&blurred_(pair[n], x)), response.cos[n]);
-          const Vec<float> sc = response.sin[n], cs = response.cos[n + 2], ss = response.sin[n + 2];
+          const Packet<float> sc = response.sin[n], cs = response.cos[n + 2],
+                              ss = response.sin[n + 2];
           one = padd(one, length(psub(cc, ss), padd(sc, cs)));
           other = padd(other, length(padd(cc, ss), psub(sc, cs)));
         }

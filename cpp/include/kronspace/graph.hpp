@@ -76,9 +76,9 @@ class GaussianGraph {
     for (Index panel = 0; panel < panels_.count(); ++panel) {
       const Index rows = panels_.length(panel), cols = padded(panels_.first(panel) + rows);
       if ((budget_bytes -= rows * cols * Index(sizeof(T))) < 0) break;
-      Matrix<T> room = uninitialized<T>(rows, cols);
-      distances(panel, room);
-      kept_.push_back(std::move(room));
+      Matrix<T> workspace = uninitialized<T>(rows, cols);
+      distances(panel, workspace);
+      kept_.push_back(std::move(workspace));
     }
     sigma_ = sigma ? *sigma : mean_distance() / 2;
     add_up_edges();
@@ -91,10 +91,10 @@ class GaussianGraph {
   /// Z with sym(X^T Z) = X^T M X, and so for each mode's scatter, where
   /// M = total L / N^2 + within L_w / N. It needs only a triangle of M: half the work of M X.
   Matrix<T> product(double total, double within) const {
-    Matrix<T> Z = uninitialized<T>(n_, X_.cols), room = panel_room();
+    Matrix<T> Z = uninitialized<T>(n_, X_.cols), workspace = panel_workspace();
     for (Index panel = 0; panel < panels_.count(); ++panel) {
-      const View<const T> D = distances(panel, room);
-      const View<T> M{room.data(), D.rows, D.cols, D.row_step};
+      const View<const T> D = distances(panel, workspace);
+      const View<T> M{workspace.data(), D.rows, D.cols, D.row_step};
       const Index first = panels_.first(panel), left = total == 0 ? class_start_[first] : 0;
       parallel_for(chunks(D.rows, D.cols), [&](Index r) {
         const Index i = first + r, start = class_start_[i];
@@ -125,15 +125,15 @@ class GaussianGraph {
     return round_up(cols, 2 * line) + line;
   }
 
-  Matrix<T> panel_room() const { return uninitialized<T>(panels_.step, padded(n_)); }
+  Matrix<T> panel_workspace() const { return uninitialized<T>(panels_.step, padded(n_)); }
 
   /// Row r holds the squared distances of sample first + r to the samples before it. They are
-  /// computed in `room` unless they were kept.
-  View<const T> distances(Index panel, Matrix<T>& room) const {
+  /// computed in `workspace` unless they were kept.
+  View<const T> distances(Index panel, Matrix<T>& workspace) const {
     const Index first = panels_.first(panel), rows = panels_.length(panel), cols = first + rows;
     if (panel < Index(kept_.size())) return view(kept_[panel]).block(0, 0, rows, cols);
-    if (room.size() == 0) room = panel_room();
-    const View<T> D{room.data(), rows, cols, padded(cols)};
+    if (workspace.size() == 0) workspace = panel_workspace();
+    const View<T> D{workspace.data(), rows, cols, padded(cols)};
     parallel_multiply(X_.row_range(first, rows), X_.row_range(0, cols).transposed(), D,
                       Triangles::lower_result(first));
     parallel_for(chunks(rows, cols), [&](Index r) {
@@ -144,9 +144,9 @@ class GaussianGraph {
 
   double mean_distance() const {
     Vector<double> sums(n_);
-    Matrix<T> room;
+    Matrix<T> workspace;
     for (Index panel = 0; panel < panels_.count(); ++panel) {
-      const View<const T> D = distances(panel, room);
+      const View<const T> D = distances(panel, workspace);
       const Index first = panels_.first(panel);
       parallel_for(chunks(D.rows, D.cols),
                    [&](Index r) { sums[first + r] = span(D.row(r), first + r).sqrt().sum(); });
@@ -159,9 +159,9 @@ class GaussianGraph {
     struct Degrees {
       Vector<T> total, within;
     };
-    Matrix<T> room;
+    Matrix<T> workspace;
     for (Index panel = 0; panel < panels_.count(); ++panel) {
-      const View<const T> D = distances(panel, room);
+      const View<const T> D = distances(panel, workspace);
       parallel_reduce(
           Chunks{D.rows, 48}, 2 * D.cols * sizeof(T), [&] { return Vector<T>(D.cols); },
           [&](Vector<T>& weights, Index top, Index rows) {

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 
 #include "kronspace/simd.hpp"
 
 #if defined(__linux__)
 #include <sys/mman.h>
+#endif
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
 #endif
 
 namespace kronspace {
@@ -37,9 +41,9 @@ Matrix<T> uninitialized(Index rows, Index cols) {
   return matrix;
 }
 
-/// Room for `count` values, and for a last vector that runs over their end.
+/// Zeros for `count` values, and padding for a last packet that runs over their end.
 template <class T>
-Vector<T> loose_buffer(Index count) {
+Vector<T> padded_buffer(Index count) {
   return Vector<T>::Zero(count + width<T>);
 }
 
@@ -69,12 +73,28 @@ View<const T> view(const Matrix<T>& matrix) {
   return {matrix.data(), matrix.rows(), matrix.cols(), matrix.cols()};
 }
 
-/// Transpose through registers, between matrices with contiguous rows. At an edge the last vector
-/// steps back, and overlaps the one before it. If a side is shorter than a vector, both matrices
-/// need a vector of slack at their end, and `to` must have no gaps between its rows.
+namespace detail {
+
+/// Whether the rows are contiguous, and the last can be read as whole packets. Only
+/// AddressSanitizer knows where an allocation ends, so other builds take the padding on trust.
 template <class T>
-void transpose_loose(View<const T> from, View<T> to) {
+bool is_padded(View<const T> matrix) {
+#if defined(__SANITIZE_ADDRESS__)
+  if (matrix.rows > 0 && __asan_region_is_poisoned(const_cast<T*>(matrix.row(matrix.rows - 1)),
+                                                   round_up(matrix.cols, width<T>) * sizeof(T)))
+    return false;
+#endif
+  return matrix.col_step == 1;
+}
+
+/// Transpose through registers, between matrices with contiguous rows. At an edge the last packet
+/// steps back, and overlaps the one before it. A matrix whose rows are shorter than a packet is
+/// overrun, so it must be padded, and if it is `to`, it must have no gaps between its rows.
+template <class T>
+void transpose_padded(View<const T> from, View<T> to) {
   constexpr Index W = width<T>;
+  assert(from.cols >= W || is_padded(from));
+  assert(to.cols >= W || (is_padded<T>(to) && to.row_step == to.cols));
   const auto square = [&](Index i, Index j, auto n_in, auto n_out) {
     Square<T> block;
     KRONSPACE_UNROLL
@@ -96,6 +116,8 @@ void transpose_loose(View<const T> from, View<T> to) {
     }
 }
 
+}  // namespace detail
+
 /// Copy a matrix of any strides to one with contiguous rows.
 template <class T>
 void copy(View<const T> from, View<T> to) {
@@ -107,7 +129,7 @@ void copy(View<const T> from, View<T> to) {
         store(to.row(i) + j, load(from.row(i) + j));
       }
   } else if (from.row_step == 1 && from.rows >= W && from.cols >= W) {
-    transpose_loose(from.transposed(), to);
+    detail::transpose_padded(from.transposed(), to);
   } else {
     for (Index i = 0; i < from.rows; ++i)
       for (Index j = 0; j < from.cols; ++j) to.row(i)[j] = from(i, j);

@@ -39,7 +39,7 @@ struct Projection {
     for (Index k; (k = cheapest(shape, pending)) >= 0; pending[k] = nullptr) {
       Step product = step(shape, k);
       shape[k] = product.rank = pending[k]->cols();
-      product.factor = loose_buffer<T>(pending[k]->size());
+      product.factor = padded_buffer<T>(pending[k]->size());
       product.factor.head(pending[k]->size()) =
           span(pending[k]->data(), pending[k]->size()).template cast<T>();
       steps.push_back(std::move(product));
@@ -74,32 +74,34 @@ inline bool worth_packing(Index rows, Index depth, Index cols) {
   return rows >= 48 && depth * cols > 128 * 128;
 }
 
-/// One thread's room to apply a Projection.
+namespace detail {
+
+/// One thread's workspace to apply a Projection.
 template <class T>
 class Projector {
  public:
   explicit Projector(const Projection<T>& plan) : plan_(plan) {
     for (const auto& step : plan.steps)
-      results_.push_back(loose_buffer<T>(plan.batch * step.outer * step.rank * step.inner));
+      results_.push_back(padded_buffer<T>(plan.batch * step.outer * step.rank * step.inner));
   }
 
   /// The cores of up to `batch` samples, valid until the next call. A readable vector follows both.
-  const T* operator()(const T* in, Index count, Upcoming& upcoming) {
+  const T* operator()(const T* in, Index count, Prefetch& next) {
     for (std::size_t s = 0; s < results_.size(); ++s) {
       const auto& [outer, size, inner, rank, factor] = plan_.steps[s];
       const View<const T> U{factor.data(), size, rank, rank};
       const Index slices = count * outer;
       T* const out = results_[s].data();
       if (inner == 1) {
-        times({in, slices, size, size}, U, {out, slices, rank, rank}, upcoming);
+        times({in, slices, size, size}, U, {out, slices, rank, rank}, next);
       } else {
         for (Index i = 0; i < slices; ++i) {
           const View<const T> slice{in + i * size * inner, size, inner, inner};
           T* const to = out + i * rank * inner;
           if (factor.size() == 0)
-            transpose_loose<T>(slice, {to, inner, size, size});
+            transpose_padded<T>(slice, {to, inner, size, size});
           else
-            times(U.transposed(), slice, {to, rank, inner, inner}, upcoming);
+            times(U.transposed(), slice, {to, rank, inner, inner}, next);
         }
       }
       in = out;
@@ -108,16 +110,18 @@ class Projector {
   }
 
  private:
-  static void times(View<const T> A, View<const T> B, View<T> C, Upcoming& upcoming) {
+  static void times(View<const T> A, View<const T> B, View<T> C, Prefetch& next) {
     if (worth_packing(A.rows, A.cols, B.cols))
       multiply(A, B, C);
     else
-      multiply_loose(A, B, C, false, upcoming);
+      multiply_padded(A, B, C, false, next);
   }
 
   const Projection<T>& plan_;
   std::vector<Vector<T>> results_;
 };
+
+}  // namespace detail
 
 /// Row i is (X_i - center) with every mode projected, in C order. `center` may be null.
 template <class T>
@@ -127,12 +131,12 @@ Matrix<T> project(const Samples& X, const T* center, const Factors& factors) {
   Matrix<T> cores = uninitialized<T>(X.n, plan.core_size);
   parallel_for(
       chunks(X.n, X.size, std::max<Index>(1 << 14, plan.batch * X.size)),
-      [&] { return std::pair(loose_buffer<T>(plan.batch * X.size), Projector<T>(plan)); },
-      [&](auto& room, Index first, Index length) {
-        auto& [buffer, projector] = room;
+      [&] { return std::pair(padded_buffer<T>(plan.batch * X.size), detail::Projector<T>(plan)); },
+      [&](auto& workspace, Index first, Index length) {
+        auto& [buffer, projector] = workspace;
         for (Index i = first; i < first + length; i += plan.batch) {
           const Index count = std::min(plan.batch, first + length - i);
-          Upcoming next = X.upcoming(i + count, plan.batch);
+          Prefetch next = X.prefetch_of(i + count, plan.batch);
           const T* batch = projector(X.fetch(i, count, center, buffer.data()), count, next);
           std::copy_n(batch, count * plan.core_size, &cores(i, 0));
         }

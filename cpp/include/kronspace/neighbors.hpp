@@ -17,7 +17,7 @@ namespace detail {
 /// Bounds are scanned in runs of this length, so their rows are padded to it.
 inline constexpr Index run = 64;
 
-inline Matrix<float> room_for_bounds(Index n_probes, Index n_rows) {
+inline Matrix<float> bounds_workspace(Index n_probes, Index n_rows) {
   Matrix<float> bounds(n_probes, round_up(n_rows, run));
   bounds.rightCols(bounds.cols() - n_rows).setConstant(std::numeric_limits<float>::max());
   return bounds;
@@ -88,7 +88,7 @@ inline bool read_probe(const Samples& probes, Index i, bool cosine, double* out)
 template <class T, class Answer>
 void search_directly(View<const T> gallery, const Samples& probes, bool cosine, Answer answer) {
   Vector<double> probe(gallery.cols), distances(gallery.rows);
-  Matrix<float> bounds = room_for_bounds(1, gallery.rows);
+  Matrix<float> bounds = bounds_workspace(1, gallery.rows);
   for (Index i = 0; i < probes.n; ++i) {
     if (!read_probe(probes, i, cosine, probe.data())) continue;
     parallel_for(chunks(gallery.rows, gallery.cols), [&](Index j) {
@@ -136,29 +136,29 @@ void search_by_bounds(View<const T> gallery, const Samples& probes, bool cosine,
       std::clamp<Index>((size < 200 ? 1 << 17 : 1 << 21) / n, n < 100000 ? 96 : 24, 384);
   const Index tasks = round_up(ceil_div(probes.n, most), max_threads());
   const Chunks range{probes.n, ceil_div(probes.n, tasks)};
-  struct Room {
+  struct Workspace {
     Matrix<float> U, bounds;
     Vector<double> half_squares, probe;
   };
   parallel_for(
       range,
       [&] {
-        return Room{Matrix<float>(range.step, size + 1), room_for_bounds(range.step, n),
-                    Vector<double>(range.step), Vector<double>(size)};
+        return Workspace{Matrix<float>(range.step, size + 1), bounds_workspace(range.step, n),
+                         Vector<double>(range.step), Vector<double>(size)};
       },
-      [&](Room& room, Index first, Index count) {
-        double* const probe = room.probe.data();
+      [&](Workspace& workspace, Index first, Index count) {
+        double* const probe = workspace.probe.data();
         for (Index i = 0; i < count; ++i) {
           read_probe(probes, first + i, cosine, probe);
-          room.half_squares[i] = convert(probe, -1, &room.U(i, 0));
-          room.U(i, size) = 1;
+          workspace.half_squares[i] = convert(probe, -1, &workspace.U(i, 0));
+          workspace.U(i, size) = 1;
         }
-        multiply<float>(view(room.U).row_range(0, count), view(V).transposed(),
-                        view(room.bounds).block(0, 0, count, n));
+        multiply<float>(view(workspace.U).row_range(0, count), view(V).transposed(),
+                        view(workspace.bounds).block(0, 0, count, n));
         for (Index i = 0; i < count; ++i)
           if (read_probe(probes, first + i, cosine, probe))
-            answer(first + i, Candidates<T>{gallery, probe, &room.bounds(i, 0), scale * scale / 2,
-                                            1e-30 - room.half_squares[i]});
+            answer(first + i, Candidates<T>{gallery, probe, &workspace.bounds(i, 0),
+                                            scale * scale / 2, 1e-30 - workspace.half_squares[i]});
       });
 }
 

@@ -1,4 +1,21 @@
 // Matrix products of any size and strides, blocked for the caches.
+//
+//                                      <------- block_cols ------->
+//                                      +--------+--------+--------+
+//                                      | panel  | panel  | panel  |  block_depth
+//                                      |        |        |        |    rows of B
+//                                      +--------+--------+--------+
+//          <- block_depth ->           <- NR -->
+//          +---------------+           +--------+--------+--------+
+//      MR  |  strip of A   |    -->    | tile 1 | tile 2 | tile 3 |
+//          +---------------+           +--------+--------+--------+
+//          |  next strip   |    -->    | tile 4 |  ...               rows of C
+//
+// `multiply` cuts B into blocks. `multiply_block` packs one block as contiguous panels, which stay
+// in the L2 cache while all of A's strips pass by. A strip stays in the L1 cache while it meets
+// each panel, and their product, an MR by NR tile of C, is summed in registers (tile.hpp). The
+// blocks further down B then add to the same tiles, always in that order. `parallel_multiply` gives
+// each thread a rectangle of C, and never splits the depth, so threads do not change the sums.
 #pragma once
 
 #include <limits>
@@ -38,11 +55,11 @@ void prefetch_row(const T* row, Index count) {
 
 /// A tile whose last vector may not fit in C.
 template <class T>
-void multiply_edge(View<const T> A, View<const T> B, View<T> C, bool add, Upcoming upcoming) {
-  if (C.cols % width<T> == 0) return multiply_tile(A, B, C, add, upcoming);
+void multiply_edge(View<const T> A, View<const T> B, View<T> C, bool add, Prefetch next) {
+  if (C.cols % width<T> == 0) return multiply_tile(A, B, C, add, next);
   T whole[max_tile_rows(1) * panel_cols<T>];
   const View<T> tile{whole, C.rows, C.cols, panel_cols<T>};
-  multiply_tile(A, B, tile, false, upcoming);
+  multiply_tile(A, B, tile, false, next);
   for (Index i = 0; i < C.rows; ++i)
     for (Index j = 0; j < C.cols; ++j) C.row(i)[j] = (add ? C.row(i)[j] : 0) + tile.row(i)[j];
 }
@@ -83,9 +100,9 @@ void multiply_block(View<const T> A, View<const T> B, View<T> C, bool add, Trian
       const Index cols = std::min(NR, wanted - j);
       const Index nonzero = std::min(i + rows + skip.a_lower, j + cols + skip.b_upper) - k0;
       if (nonzero <= 0 && add) continue;
-      Upcoming next_row;
+      Prefetch next_row;
       if (A.col_step == 1 && ahead < std::min(C.rows, i + rows + MR))
-        next_row = Upcoming::of(A.row(ahead), depth);
+        next_row = Prefetch::of(A.row(ahead), depth);
       for (Index r = i; r < i + rows; ++r) prefetch_row(C.row(r) + j, cols);
       const View<const T> panel = j < unpacked ? B.block(0, j, depth, NR)
                                                : View<const T>{panels + j * depth, depth, NR, NR};

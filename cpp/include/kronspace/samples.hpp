@@ -53,10 +53,10 @@ struct Samples {
   }
 
   /// The memory of up to `count` samples from `first` on.
-  Upcoming upcoming(Index first, Index count) const {
+  Prefetch prefetch_of(Index first, Index count) const {
     return std::visit(
         [&](auto* values) {
-          return Upcoming::of(values + first * size, std::min(count, n - first) * size);
+          return Prefetch::of(values + first * size, std::min(count, n - first) * size);
         },
         data);
   }

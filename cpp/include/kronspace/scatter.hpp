@@ -17,20 +17,20 @@ struct ScatterTerms {
 
 namespace detail {
 
-/// One thread's room to add up one mode's scatter.
+/// One thread's workspace to add up one mode's scatter.
 template <class T>
 class ModeScatter {
  public:
   ModeScatter(const Projection<T>& plan, const ScatterTerms<T>& terms)
       : core_size_(plan.core_size), left_(plan) {
     if (terms.Z) right_.emplace(plan);
-    if (terms.weights) weighted_ = loose_buffer<T>(plan.batch * core_size_);
+    if (terms.weights) weighted_ = padded_buffer<T>(plan.batch * core_size_);
   }
 
   /// Add `count` samples to `sum`, whose rows are padded to whole vectors, or start it anew with
   /// them. Without Z only its lower triangle is defined.
   void add(const T* x, const T* z, const double* weights, Index count, Matrix<T>& sum, bool anew,
-           Upcoming& next_x, Upcoming& next_z) {
+           Prefetch& next_x, Prefetch& next_z) {
     const T* a = left_(x, count, next_x);
     const T* b = z ? (*right_)(z, count, next_z) : a;
     if (weights) {
@@ -51,9 +51,9 @@ class ModeScatter {
       // Without Z the sum is symmetric, so each band of rows stops at the diagonal.
       for (Index i = 0, rows; i < size; i += rows) {
         rows = z ? size : std::min(std::max<Index>(width<T>, 4), size - i);
-        multiply_loose(A.block(i, k, rows, depth), B.row_range(k, depth),
-                       S.block(i, 0, rows, i + rows), !anew,
-                       next_x.bytes > next_z.bytes ? next_x : next_z);
+        multiply_padded(A.block(i, k, rows, depth), B.row_range(k, depth),
+                        S.block(i, 0, rows, i + rows), !anew,
+                        next_x.bytes > next_z.bytes ? next_x : next_z);
       }
     }
   }
@@ -75,42 +75,42 @@ std::vector<Matrix<double>> scatters(const ScatterTerms<T>& terms, const Factors
   const Samples& X = terms.X;
   std::vector<Projection<T>> plans;
   std::vector<Matrix<double>> totals;
-  Index batch = 1, least = 1 << 15, bytes = 0;
+  Index batch = 1, min_values = 1 << 15, bytes = 0;
   for (Index mode : modes) {
     const Index size = X.shape[mode];
     batch = std::max(batch, plans.emplace_back(X.shape, factors, mode).batch);
-    least = std::max(least, size * 512);  // enough fibres to repay a merge
+    min_values = std::max(min_values, size * 512);  // enough fibres to repay a merge
     bytes += size * size * sizeof(T);
     totals.push_back(Matrix<double>::Zero(size, size));
   }
   batch = std::clamp<Index>(X.n, 1, batch);
   for (auto& plan : plans) plan.batch = batch;
 
-  struct Room {
+  struct Workspace {
     Vector<T> x, z;
     std::vector<detail::ModeScatter<T>> scatters;
   };
   parallel_reduce(
-      chunks(X.n, X.size, least, 1 << 18), bytes,
+      chunks(X.n, X.size, min_values, 1 << 18), bytes,
       [&] {
-        Room room{
-            loose_buffer<T>(batch * X.size), loose_buffer<T>(terms.Z ? batch * X.size : 0), {}};
-        for (const auto& plan : plans) room.scatters.emplace_back(plan, terms);
-        return room;
+        Workspace workspace{
+            padded_buffer<T>(batch * X.size), padded_buffer<T>(terms.Z ? batch * X.size : 0), {}};
+        for (const auto& plan : plans) workspace.scatters.emplace_back(plan, terms);
+        return workspace;
       },
-      [&](Room& room, Index first, Index length) {
+      [&](Workspace& workspace, Index first, Index length) {
         std::vector<Matrix<T>> parts;
         for (const auto& S : totals) parts.emplace_back(S.rows(), round_up(S.rows(), width<T>));
         for (Index i = first; i < first + length; i += batch) {
           const Index count = std::min(batch, first + length - i);
-          const T* x = X.fetch(i, count, terms.center, room.x.data());
+          const T* x = X.fetch(i, count, terms.center, workspace.x.data());
           const T* z =
-              terms.Z ? terms.Z->template fetch<T>(i, count, nullptr, room.z.data()) : nullptr;
-          Upcoming next_x = X.upcoming(i + count, batch), next_z;
-          if (terms.Z) next_z = terms.Z->upcoming(i + count, batch);
+              terms.Z ? terms.Z->template fetch<T>(i, count, nullptr, workspace.z.data()) : nullptr;
+          Prefetch next_x = X.prefetch_of(i + count, batch), next_z;
+          if (terms.Z) next_z = terms.Z->prefetch_of(i + count, batch);
           const double* weights = terms.weights ? terms.weights + i : nullptr;
           for (std::size_t m = 0; m < modes.size(); ++m)
-            room.scatters[m].add(x, z, weights, count, parts[m], i == first, next_x, next_z);
+            workspace.scatters[m].add(x, z, weights, count, parts[m], i == first, next_x, next_z);
         }
         return parts;
       },

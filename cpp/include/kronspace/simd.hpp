@@ -8,7 +8,7 @@ namespace kronspace {
 using Eigen::Index;
 
 template <class T>
-using Vec = typename Eigen::internal::packet_traits<T>::type;
+using Packet = typename Eigen::internal::packet_traits<T>::type;
 
 /// How many T a vector holds.
 template <class T>
@@ -21,7 +21,7 @@ inline constexpr Index width = Eigen::internal::packet_traits<T>::size;
 #pragma GCC diagnostic ignored "-Wignored-attributes"
 #endif
 template <class T>
-struct Square : Eigen::internal::PacketBlock<Vec<T>, width<T>> {};
+struct Square : Eigen::internal::PacketBlock<Packet<T>, width<T>> {};
 #if defined(__GNUC__)
 #pragma GCC diagnostic pop
 #endif
@@ -38,18 +38,18 @@ constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
 
 template <class T>
-EIGEN_ALWAYS_INLINE Vec<T> load(const T* from) {
-  return Eigen::internal::ploadu<Vec<T>>(from);
+EIGEN_ALWAYS_INLINE Packet<T> load(const T* from) {
+  return Eigen::internal::ploadu<Packet<T>>(from);
 }
 
 template <class T>
-EIGEN_ALWAYS_INLINE void store(T* to, const Vec<T>& values) {
+EIGEN_ALWAYS_INLINE void store(T* to, const Packet<T>& values) {
   Eigen::internal::pstoreu(to, values);
 }
 
 template <class T>
-EIGEN_ALWAYS_INLINE Vec<T> broadcast(T value) {
-  return Eigen::internal::pset1<Vec<T>>(value);
+EIGEN_ALWAYS_INLINE Packet<T> broadcast(T value) {
+  return Eigen::internal::pset1<Packet<T>>(value);
 }
 
 /// Ask for the cache line at `address`, which need not be readable.

@@ -46,10 +46,13 @@ struct Chunks {
 };
 
 /// Cut `n` items of `item_size` values each into tasks that are worth a thread's while: about 32
-/// of them, of `least` to `most` values. The cut does not depend on the number of threads.
-inline Chunks chunks(Index n, Index item_size, Index least = 1 << 14, Index most = 1 << 20) {
+/// of them, of `min_values` to `max_values` values. The cut does not depend on the number of
+/// threads.
+inline Chunks chunks(Index n, Index item_size, Index min_values = 1 << 14,
+                     Index max_values = 1 << 20) {
   item_size = std::max<Index>(item_size, 1);
-  return {n, ceil_div(std::clamp(n * item_size / 32, least, std::max(least, most)), item_size)};
+  return {n, ceil_div(std::clamp(n * item_size / 32, min_values, std::max(min_values, max_values)),
+                      item_size)};
 }
 
 /// Call body(state, first, length) on every chunk. Each thread has its own state = make_state().
