@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 import zarr
 from distributed import Client, LocalCluster
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import kronspace as ks
 import oracle
 from kronspace._engine import blocks
+from kronspace._engine.validation import as_blocks
 from memory import peak_growth
 
 X, y = oracle.labelled((6, 5), sizes=(150, 4, 90, 57))
@@ -72,6 +73,15 @@ def test_no_whole_copy_is_made(method, tmp_path, monkeypatch):
     labels = np.tile(y, 100)
     peak = peak_growth(lambda: clone(method).fit(source, labels))
     assert peak < source.nbytes / 3
+
+
+def test_a_kernel_may_give_several_arrays(monkeypatch):
+    monkeypatch.setattr(blocks, "MAX_BLOCK_SAMPLES", 70)
+    flat = X.reshape(len(X), -1).astype(float)
+    for source in (flat[:50], flat, da.from_array(flat, chunks=(UNEVEN, 30))):
+        least, where = as_blocks(source).map(lambda block: (block.min(1), block.argmin(1)))
+        assert_array_equal(np.asarray(least), flat[: len(source)].min(1), strict=True)
+        assert_array_equal(np.asarray(where), flat[: len(source)].argmin(1), strict=True)
 
 
 def test_a_bad_sample_is_named_across_blocks(tmp_path, monkeypatch, client):

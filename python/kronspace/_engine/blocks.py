@@ -1,7 +1,7 @@
 """Samples as blocks. Every algorithm maps a kernel on the blocks, and adds up or stacks.
 
-This source reads anything that can be sliced: arrays, memory maps, HDF5 and Zarr. `_dask` runs
-the same on the chunks of a Dask array.
+This source reads anything that can be sliced: arrays, memory maps, HDF5 and Zarr. `DaskBlocks`
+runs the same on the chunks of a Dask array.
 """
 
 import math
@@ -28,6 +28,11 @@ def add_up(total: Any, part: Any) -> Any:
     if isinstance(total, list | tuple):
         return [add_up(a, b) for a, b in zip(total, part, strict=True)]
     return total + part
+
+
+def as_tuple(result: Any) -> tuple[Any, ...]:
+    """The arrays that a kernel gave, whether one or several."""
+    return result if isinstance(result, tuple) else (result,)
 
 
 @dataclass(frozen=True)
@@ -70,22 +75,28 @@ class Blocks:
         return total
 
     def map(self, kernel: Kernel, *columns: Any) -> Any:
-        """The kernel's results, which are one a sample, stacked. They must be finite."""
-        out = None
+        """The kernel's results, which are one a sample, stacked. They must be finite.
+
+        A kernel that gives a tuple of arrays gets a tuple back.
+        """
+        outs: list[Array] = []
         for rows, block in self._blocks():
-            part = kernel(block, *(column[rows] for column in columns))
-            if block.dtype != np.uint8 and not _core.all_finite(part):
+            result = kernel(block, *(column[rows] for column in columns))
+            parts = as_tuple(result)
+            floats = (part for part in parts if part.dtype.kind == "f")
+            if block.dtype != np.uint8 and not all(map(_core.all_finite, floats)):
                 replace(
                     self, array=self.array[rows], offset=self.offset + rows.start
                 ).raise_nonfinite()
-            if len(part) == len(self):
-                return part
-            if out is None:
+            if len(block) == len(self):
+                return result
+            if not outs:
                 advice = "Pass a part of the samples at a time, or a Dask array."
-                require_memory(len(self) * part[0].nbytes, "The result", advice)
-                out = np.empty((len(self), *part.shape[1:]), part.dtype)
-            out[rows] = part
-        return out
+                require_memory(len(self) * sum(p[0].nbytes for p in parts), "The result", advice)
+                outs = [np.empty((len(self), *part.shape[1:]), part.dtype) for part in parts]
+            for out, part in zip(outs, parts, strict=True):
+                out[rows] = part
+        return tuple(outs) if isinstance(result, tuple) else outs[0]
 
     def persist(self, kernel: Kernel, *columns: Any) -> Any:
         """As `map`, for a column that later passes will use."""

@@ -42,15 +42,22 @@ class DaskBlocks(Blocks):
         with stage("Waiting for the workers"):
             return parts[0].compute()
 
-    def map(self, kernel: Kernel, *columns: Any) -> da.Array:
+    def map(self, kernel: Kernel, *columns: Any) -> Any:
         example = kernel(self._example(), *(np.zeros(1, column.dtype) for column in columns))
-        parts = zip(self._tasks(Blocks.map, kernel, columns), self.array.chunks[0], strict=True)
+        tasks = self._tasks(Blocks.map, kernel, columns)
+        if isinstance(example, tuple):
+            return tuple(self._stack([t[i] for t in tasks], each) for i, each in enumerate(example))
+        return self._stack(tasks, example)
+
+    def persist(self, kernel: Kernel, *columns: Any) -> da.Array:
+        # Optimising would give the chunks' keys other tasks than the next pass gives them.
+        return self.map(kernel, *columns).persist(optimize_graph=False)
+
+    def _stack(self, tasks: list[Any], example: Array) -> da.Array:
+        parts = zip(tasks, self.array.chunks[0], strict=True)
         return da.concatenate(
             [da.from_delayed(part, (n, *example.shape[1:]), example.dtype) for part, n in parts]
         )
-
-    def persist(self, kernel: Kernel, *columns: Any) -> da.Array:
-        return self.map(kernel, *columns).persist()
 
     def _tasks(self, method: Kernel, kernel: Kernel, columns: tuple[Any, ...]) -> list[Any]:
         """One task a chunk, which calls a method of `Blocks` on it."""
