@@ -1,12 +1,15 @@
 import io
 import struct
+import sys
+import time
 import zlib
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
+from threadpoolctl import threadpool_limits
 
-from kronspace.images import read_image, resize
+from kronspace.images import map_images, read_image, read_reduced, resize
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (12, 9), dtype=np.uint8)
 
@@ -128,3 +131,104 @@ def test_shrinking_averages_fine_detail():
     result = resize(stripes, (3, 4))
     assert result.shape == (3, 4)
     np.testing.assert_allclose(result, 500, atol=15)
+
+
+def tiff(bits, photometric, pixels):
+    tags = {256: 9, 257: 12, 258: bits, 259: 1, 262: photometric, 273: 8, 279: len(pixels)}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    directory = struct.pack("<H", len(tags)) + entries + bytes(4)
+    return b"II*\0" + struct.pack("<I", 8 + len(pixels)) + pixels + directory
+
+
+def test_tiffs_with_zero_as_white_or_twelve_bits():
+    negative = 65535 - 257 * PICTURE.astype("<u2")
+    np.testing.assert_array_equal(read_image(tiff(16, 0, negative.tobytes())), PICTURE)
+    np.testing.assert_array_equal(read_image(tiff(8, 0, (255 - PICTURE).tobytes())), PICTURE)
+    levels = np.round(PICTURE / 255 * 4095).astype(">u2")[..., None]
+    bits = np.unpackbits(levels.view("u1"), axis=2)[..., 4:].reshape(12, -1)
+    packed = np.packbits(bits, axis=1).tobytes()
+    np.testing.assert_allclose(read_image(tiff(12, 1, packed)), PICTURE, atol=0.04)
+
+
+def test_faulty_exif_does_not_stop_the_picture():
+    start = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + struct.pack("<HHII", 274, 3, 1, 6)
+    mistyped = start + struct.pack("<HHI4s", 282, 2, 3, b"72") + bytes(4)
+    for exif, stored in ((mistyped, np.rot90(PICTURE)), (b"Exif\0\0garbage!", PICTURE)):
+        for format in ("JPEG", "PNG"):
+            file = encoded(Image.fromarray(stored), format, exif=exif, quality=100, dpi=(72, 72))
+            np.testing.assert_allclose(read_image(file).astype(int), PICTURE, atol=2)
+
+
+def scene(height, width):
+    """A smooth colour picture with no symmetry."""
+    coarse = np.random.default_rng(2).integers(60, 200, (4, 5, 3), dtype=np.uint8)
+    return Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC)
+
+
+def on_its_side(image, format):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    turned = image.transpose(Image.Transpose.ROTATE_90)
+    return encoded(
+        turned, format, exif=exif.tobytes(), **({} if format == "TIFF" else {"quality": 95})
+    )
+
+
+@pytest.mark.parametrize("format", ["AVIF", "HEIF"])
+def test_phone_formats_are_read_upright(format):
+    pytest.importorskip("pillow_heif").register_heif_opener()
+    result = read_image(on_its_side(scene(64, 96), format), color=True)
+    assert np.abs(result - np.array(scene(64, 96), int)).mean() < 2
+
+
+def test_heic_without_its_plugin_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(ValueError, match=r"ana\.heic .*kronspace\[photos\]"):
+        read_image(b"\0\0\0\x18ftypheic" + bytes(40), name="ana.heic")
+
+
+@pytest.mark.parametrize("color", [False, True])
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+def test_shrinking_while_decoding_agrees_with_shrinking_after(format, color):
+    file = on_its_side(scene(403, 601), format)
+    expected = resize(read_image(file, color=color), (20, 30))
+    result = read_image(file, color=color, size=(20, 30))
+    assert result.shape == (20, 30, 3)[: 2 + color]
+    np.testing.assert_allclose(result.astype(int), expected, atol=3)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize(("side", "scale"), [(40, 16), (160, 4), (300, 2), (400, 1), (900, 1)])
+def test_a_reduced_photograph_tells_its_full_size(format, side, scale):
+    reduced = read_reduced(on_its_side(scene(480, 640), format), side, color=True)
+    assert reduced[1:] == ((480, 640), scale)
+    assert np.abs(reduced.pixels - np.array(scene(480, 640).reduce(scale), int)).mean() < 2
+
+
+def test_the_callers_image_is_not_shrunk():
+    opened = Image.open(io.BytesIO(encoded(scene(240, 320), "JPEG")))
+    read_image(opened, size=(8, 8)), read_reduced(opened, 8)
+    assert (opened.size, opened.mode) == ((320, 240), "RGB")
+
+
+def test_colour_from_every_kind_of_source():
+    colour = np.array(scene(12, 9))
+    for source in (colour, colour.astype(float), encoded(Image.fromarray(colour), "PNG")):
+        np.testing.assert_array_equal(read_image(source, color=True), colour)
+    for source in (PICTURE, Image.fromarray(PICTURE), Image.fromarray(PICTURE * np.uint16(257))):
+        np.testing.assert_array_equal(read_image(source, color=True), np.dstack([PICTURE] * 3))
+
+
+def test_results_come_in_order_and_an_error_stops_the_rest():
+    calls = []
+
+    def inverse(n):
+        calls.append(n)
+        time.sleep(0.001)
+        return 1 / n
+
+    with threadpool_limits(3, "openmp"):
+        assert list(map_images(inverse, [1, 2, 4, 8])) == [1, 0.5, 0.25, 0.125]
+        with pytest.raises(ZeroDivisionError):
+            list(map_images(inverse, range(5000)))
+    assert len(calls) < 5000
