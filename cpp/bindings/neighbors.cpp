@@ -21,10 +21,23 @@ void bind_neighbors(py::module_& m) {
           const auto gallery = as_gallery<decltype(zero)>(rows, probes, cosine);
           require(0 < k && k <= gallery.rows, "k must be from 1 to the gallery's size");
           Neighbors out = released([&] { return nearest(gallery, probes, k, cosine); });
-          return py::object(py::make_tuple(std::move(out.squared_distances), std::move(out.rows)));
+          return py::object(py::make_tuple(std::move(out.distances), std::move(out.rows)));
         });
       },
       "gallery"_a, "probes"_a, "k"_a, "cosine"_a);
+
+  m.def(
+      "class_distances",
+      [](py::array rows, const Array<Index>& labels, py::array array, bool cosine) {
+        return with_precision(rows.dtype(), [&](auto zero) {
+          const Samples probes = as_samples(array);
+          const auto gallery = as_gallery<decltype(zero)>(rows, probes, cosine);
+          const Index* known = indices(labels, gallery.rows, 2 * gallery.rows);
+          const Index n_classes = 1 + span(known, gallery.rows).maxCoeff();
+          return run([&] { return class_distances(gallery, known, n_classes, probes, cosine); });
+        });
+      },
+      "gallery"_a, "labels"_a, "probes"_a, "cosine"_a);
 
   m.def(
       "class_ranks",

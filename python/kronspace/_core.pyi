@@ -92,10 +92,13 @@ def gaussian_graph(
     """
 
 def nearest(gallery: _Array, probes: _Array, k: int, cosine: bool) -> tuple[_Array, _Array]:
-    """Squared distances and rows of each probe's k nearest; NaN for a probe that is not finite.
+    """Distances and rows of each probe's k nearest; NaN for a probe that is not finite.
 
     For `cosine` the gallery is `unit_length(..., mark_zeros=True)`.
     """
+
+def class_distances(gallery: _Array, labels: _Array, probes: _Array, cosine: bool) -> _Array:
+    """Each probe's distance to the nearest row of each class; NaN if the probe is not finite."""
 
 def class_ranks(
     gallery: _Array, labels: _Array, probes: _Array, truth: _Array, cosine: bool

@@ -35,6 +35,7 @@ VALID = {
     "pairwise": {"A": ROWS, "B": ROWS, "sigma": 1.0},
     "gaussian_graph": {"X": ROWS, "class_sizes": [3, 4], "sigma": None, "budget": 1000},
     "nearest": {"gallery": ROWS, "probes": X, "k": 2, "cosine": False},
+    "class_distances": {"gallery": ROWS, "labels": LABELS, "probes": X, "cosine": False},
     "class_ranks": {
         "gallery": ROWS,
         "labels": LABELS,

@@ -1,11 +1,22 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.model_selection import LeaveOneOut, cross_val_score
+from scipy.spatial.distance import cdist
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine
+from sklearn.model_selection import (
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.neighbors import KNeighborsClassifier
 
 import oracle
-from kronspace import NearestNeighborClassifier
+from kronspace import NearestNeighborClassifier, load, save
+from kronspace.classification import _neighbors
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -51,3 +62,118 @@ def test_the_gallery_is_a_copy():
     model = NearestNeighborClassifier().fit(X, [0, 1])
     X[0] = 9
     assert model.predict([[0.0]]) == 0
+
+
+def class_minima(distances, y):
+    return np.stack([distances[:, y == label].min(axis=1) for label in np.unique(y)], axis=1)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("n_probes", [1, 60])
+def test_class_distances(metric, n_probes):
+    X, y = oracle.labelled((5,), sizes=(90, 1, 70))
+    probes = np.random.default_rng(1).normal(size=(n_probes, 5))
+    found = NearestNeighborClassifier(metric=metric).fit(X, y).class_distances(probes)
+    assert_allclose(found, class_minima(cdist(probes, X, metric), y))
+
+
+@given(
+    st.integers(1, 7),
+    st.integers(1, 4),
+    st.sampled_from(["euclidean", "cosine"]),
+    st.integers(0, 99),
+)
+def test_scores_agree_with_predict_through_ties(k, n_classes, metric, seed):
+    rng = np.random.default_rng(seed)
+    X, probes = rng.integers(3, size=(2, 20, 2))
+    model = NearestNeighborClassifier(k, metric=metric).fit(X, rng.permutation(20) % n_classes)
+    probabilities, scores = model.predict_proba(probes), model.decision_function(probes)
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert np.isfinite(scores).all()
+    assert_array_equal(probabilities.argmax(axis=1), model.predict(probes))
+    assert_array_equal(scores > 0 if n_classes == 2 else scores.argmax(1), model.predict(probes))
+    assert_array_equal(model.predict_proba(probes[3:4]), probabilities[3:4])
+
+
+@pytest.mark.parametrize("load_set", [load_digits, load_wine, load_breast_cancer])
+def test_one_neighbor_is_as_sure_as_it_is_right(load_set):
+    X, y = load_set(return_X_y=True)
+    model = NearestNeighborClassifier().fit(X[::3], y[::3])
+    X, y = np.delete(X, np.s_[::3], axis=0), np.delete(y, np.s_[::3])
+    assert model.predict_proba(X).max(axis=1).mean() == pytest.approx(model.score(X, y), abs=0.07)
+
+
+def test_roc_auc_and_calibration_work():
+    X, y = load_breast_cancer(return_X_y=True)
+    model = NearestNeighborClassifier()
+    assert cross_val_score(model, X, y, scoring="roc_auc").mean() > 0.95
+    assert (
+        cross_val_score(CalibratedClassifierCV(model), X, y, scoring="neg_log_loss").mean() > -0.25
+    )
+
+
+def test_a_saved_model_gives_the_same_probabilities(tmp_path):
+    X, y = oracle.labelled((5,))
+    model = NearestNeighborClassifier().fit(X, y)
+    expected = model.predict_proba(X + 1)
+    save(model, tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").predict_proba(X + 1), expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("piece", [1, 7, 1000])
+def test_set_distances_are_lus(metric, piece, monkeypatch):
+    X, y = oracle.labelled((5,), sizes=(9, 1, 10))
+    monkeypatch.setattr(_neighbors, "_MAX_PIECE_VALUES", piece * len(X))
+    rng = np.random.default_rng(1)
+    probes, sets = rng.normal(size=(30, 5)), rng.permutation(list("a" * 20 + "bbbcdddeef"))
+    distances = cdist(probes, X, metric)
+    pairs = [[distances[sets == s][:, y == c] for c in np.unique(y)] for s in np.unique(sets)]
+    expected = np.array([[D.min(0).mean() + D.min(1).mean() for D in row] for row in pairs])
+    model = NearestNeighborClassifier(metric=metric).fit(X, y)
+    assert_allclose(model.set_distances(probes, sets), expected)
+    assert_array_equal(model.predict_sets(probes, sets), model.classes_[expected.argmin(axis=1)])
+
+
+def test_bad_sets_are_refused():
+    model = NearestNeighborClassifier().fit([[0], [3]], ["a", "b"])
+    with pytest.raises(ValueError, match="a set for each of the 2 samples"):
+        model.predict_sets([[1], [2]], [0])
+    with pytest.raises(ValueError, match="first in sample 1"):
+        model.predict_sets([[1], [np.nan]], [1, 0])
+
+
+@pytest.mark.parametrize("scale", [1e-290, 1e-170, 1e-160, 1e154, 1e170, 1e290])
+@pytest.mark.parametrize("n_probes", [1, 60])
+def test_the_unit_changes_no_answer(scale, n_probes):
+    X, y = oracle.labelled((5,), sizes=(30, 20, 25))
+    probes = np.random.default_rng(1).normal(size=(n_probes, 5))
+
+    def answers(unit):
+        model, P = NearestNeighborClassifier(3).fit(X * unit, y), probes * unit
+        distances, indices = model.kneighbors(P)
+        by_set = model.set_distances(P, np.arange(n_probes) % 7)
+        ranks = model.rank_of(P, y[:n_probes])
+        return distances / unit, indices, by_set / unit, ranks, model.predict_proba(P)
+
+    for found, expected in zip(answers(scale), answers(1), strict=True):
+        assert_allclose(found, expected, rtol=1e-9)
+
+
+def test_k_by_cross_validation_leaves_out_whole_groups():
+    X, y = oracle.labelled((2,), sizes=(40, 40))
+    y[::7] = 1 - y[::7]
+    X, y, groups = np.repeat(X, 2, axis=0), np.repeat(y, 2), np.repeat(np.arange(80) % 9, 2)
+    rates = [
+        np.mean(
+            cross_val_predict(
+                NearestNeighborClassifier(k), X, y, groups=groups, cv=LeaveOneGroupOut()
+            )
+            == y
+        )
+        for k in range(1, 11)
+    ]
+    assert NearestNeighborClassifier("cv").fit(X, y).n_neighbors_ == 1
+    assert (
+        NearestNeighborClassifier("cv").fit(X, y, groups).n_neighbors_ == np.argmax(rates) + 1 > 1
+    )

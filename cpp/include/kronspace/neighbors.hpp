@@ -9,7 +9,7 @@
 
 namespace kronspace {
 
-/// A squared distance and a gallery row. Equal distances go to the earlier row.
+/// A distance and a gallery row. Equal distances go to the earlier row.
 using Neighbor = std::pair<double, Index>;
 
 namespace detail {
@@ -25,8 +25,9 @@ inline Matrix<float> bounds_workspace(Index n_probes, Index n_rows) {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
+/// The Euclidean distance, at any magnitude.
 template <class T>
-double squared_distance(const double* probe, const T* row, Index size) {
+double distance(const double* probe, const T* row, Index size) {
   constexpr Index lanes = 32;
   double sums[lanes] = {};
   const Index whole = size - size % lanes;
@@ -34,10 +35,16 @@ double squared_distance(const double* probe, const T* row, Index size) {
   for (Index j = 0; j < whole; j += lanes)
     for (Index lane = 0; lane < lanes; ++lane) sums[lane] += square(j + lane);
   for (Index j = whole; j < size; ++j) sums[j - whole] += square(j);
-  return Eigen::Map<Eigen::Array<double, lanes, 1>>(sums).sum();
+  const double sum = Eigen::Map<Eigen::Array<double, lanes, 1>>(sums).sum();
+  if (sum > 1e-280 && sum < infinity) return std::sqrt(sum);
+  // The squares may have left double's range. Scaling by a power of two rounds nothing.
+  const double unit = sum < 1 ? 0x1p-600 : 0x1p600;
+  return unit * ((span(probe, size) - span(row, size).template cast<double>()) * (1 / unit))
+                    .matrix()
+                    .norm();
 }
 
-/// One probe's view of the gallery: bounds[j] <= scale * distance(j) + offset.
+/// One probe's view of the gallery: bounds[j] <= (scale * distance(j))^2 / 2 + offset.
 template <class T>
 struct Candidates {
   View<const T> gallery;
@@ -45,9 +52,10 @@ struct Candidates {
   const float* bounds;
   double scale, offset;
 
-  Neighbor measure(Index j) const {
-    return {squared_distance(probe, gallery.row(j), gallery.cols), j};
-  }
+  Neighbor measure(Index j) const { return {distance(probe, gallery.row(j), gallery.cols), j}; }
+
+  /// No row within this distance has a greater bound.
+  double cut_at(double limit) const { return (scale * limit) * (scale * limit) / 2 + offset; }
 
   float least_of_run(Index first) const {
     return Eigen::Map<const Eigen::Array<float, run, 1>>(bounds + first).minCoeff();
@@ -65,13 +73,13 @@ struct Candidates {
   /// Call visit(j), in order, for each row that may lie within `limit`, which visit may lower.
   template <class Visit>
   void within(const double& limit, Visit visit) const {
-    double cut = scale * limit + offset;
+    double cut = cut_at(limit);
     for (Index first = 0; first < gallery.rows; first += run) {
       if (least_of_run(first) > cut) continue;
       for (Index j = first; j < std::min(first + run, gallery.rows); ++j) {
         if (bounds[j] > cut) continue;
         visit(j);
-        cut = scale * limit + offset;
+        cut = cut_at(limit);
       }
     }
   }
@@ -92,10 +100,11 @@ void search_directly(View<const T> gallery, const Samples& probes, bool cosine, 
   for (Index i = 0; i < probes.n; ++i) {
     if (!read_probe(probes, i, cosine, probe.data())) continue;
     parallel_for(chunks(gallery.rows, gallery.cols), [&](Index j) {
-      distances[j] = squared_distance(probe.data(), gallery.row(j), gallery.cols);
+      distances[j] = distance(probe.data(), gallery.row(j), gallery.cols);
     });
     const double scale = 1 / std::clamp(distances.maxCoeff(), 1e-300, 1e300);
-    span(bounds.data(), gallery.rows) = (distances * (scale * (1 - 1e-6))).min(1.0).cast<float>();
+    span(bounds.data(), gallery.rows) =
+        ((distances * scale).square().min(1.0) * (0.5 - 1e-6)).cast<float>();
     answer(i, Candidates<T>{gallery, probe.data(), bounds.data(), scale, 1e-30});
   }
 }
@@ -115,7 +124,7 @@ void search_by_bounds(View<const T> gallery, const Samples& probes, bool cosine,
   double reach = 0;
   for (Index j = 0; j < n; j += every) center += row(j) / double(ceil_div(n, every));
   for (Index j = 0; j < n; j += every) reach = std::max(reach, (row(j) - center).abs().maxCoeff());
-  const double scale = 1 / std::clamp(reach, 1e-150, 1e150);
+  const double scale = 1 / std::clamp(reach, 1e-300, 1e300);
 
   // Writes sign * u, and returns its lowered |u|^2 / 2: minus infinity if u is too long to bound.
   const auto convert = [&](const auto* x, double sign, float* out) {
@@ -157,8 +166,8 @@ void search_by_bounds(View<const T> gallery, const Samples& probes, bool cosine,
                         view(workspace.bounds).block(0, 0, count, n));
         for (Index i = 0; i < count; ++i)
           if (read_probe(probes, first + i, cosine, probe))
-            answer(first + i, Candidates<T>{gallery, probe, &workspace.bounds(i, 0),
-                                            scale * scale / 2, 1e-30 - workspace.half_squares[i]});
+            answer(first + i, Candidates<T>{gallery, probe, &workspace.bounds(i, 0), scale,
+                                            1e-30 - workspace.half_squares[i]});
       });
 }
 
@@ -174,7 +183,7 @@ void search(View<const T> gallery, const Samples& probes, bool cosine, Answer an
 }  // namespace detail
 
 struct Neighbors {
-  Matrix<double> squared_distances;  ///< NaN for a probe that is not finite
+  Matrix<double> distances;  ///< NaN for a probe that is not finite
   Matrix<Index> rows;
 };
 
@@ -200,7 +209,29 @@ Neighbors nearest(View<const T> gallery, const Samples& probes, Index k, bool co
     });
     std::sort_heap(heap.begin(), heap.end());
     for (std::size_t r = 0; r < heap.size(); ++r)
-      std::tie(out.squared_distances(i, r), out.rows(i, r)) = heap[r];
+      std::tie(out.distances(i, r), out.rows(i, r)) = heap[r];
+  });
+  return out;
+}
+
+/// Each probe's distance to the nearest row of each class. It is infinite for a class with no rows,
+/// and NaN for a probe that is not finite.
+template <class T>
+Matrix<double> class_distances(View<const T> gallery, const Index* labels, Index n_classes,
+                               const Samples& probes, bool cosine) {
+  Matrix<double> out = Matrix<double>::Constant(probes.n, n_classes, std::nan(""));
+  detail::search(gallery, probes, cosine, [&](Index i, const detail::Candidates<T>& candidates) {
+    std::vector<std::pair<float, Index>> likeliest(n_classes, {detail::infinity, -1});
+    for (Index j = 0; j < gallery.rows; ++j)
+      likeliest[labels[j]] = std::min(likeliest[labels[j]], {candidates.bounds[j], j});
+    for (Index c = 0; c < n_classes; ++c)
+      out(i, c) = likeliest[c].second < 0 ? detail::infinity
+                                          : candidates.measure(likeliest[c].second).first;
+    for (Index j = 0; j < gallery.rows; ++j) {
+      double& least = out(i, labels[j]);
+      if (candidates.bounds[j] <= candidates.cut_at(least) && j != likeliest[labels[j]].second)
+        least = std::min(least, candidates.measure(j).first);
+    }
   });
   return out;
 }

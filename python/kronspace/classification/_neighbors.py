@@ -3,7 +3,9 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import GroupKFold
 from sklearn.utils import Tags
 
 from .. import _core
@@ -19,8 +21,12 @@ from .._engine.validation import (
 from .._utils.fields import INPUT_FIELDS, SHAPE, Fields, array, labels, of
 from .._utils.memory import require_memory
 from .._utils.types import Array
+from ._class_scores import fit_exponent, log_probabilities
 
-_MOST_NEIGHBORS_TRIED = 10
+_MAX_NEIGHBORS_TRIED = 10
+_MAX_FOLDS = 12  # up to so many groups are left out singly; more share folds, to bound the cost
+_TIE_BREAK = 1e-9  # a lead in log probability that rounding cannot undo
+_MAX_PIECE_VALUES = 1 << 22  # bounds the distances and the probes held while sets are matched
 
 
 def vote(labels: Array) -> Array:
@@ -37,20 +43,38 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
     """Exact k-nearest neighbours of flattened samples.
 
     Equal distances go to the earlier training sample, and a tied vote to the nearest neighbour.
+    `predict` labels each sample, and `predict_sets` each sequence or video.
 
     Parameters
     ----------
     n_neighbors : int or "cv"
         "cv" takes the k from 1 to 10 with the fewest leave-one-out errors on the training set.
     metric : "euclidean" or "cosine"
-        Under "cosine" a sample of zeros is at right angles to every other kind.
+        The cosine distance is one minus the cosine. A sample of zeros is at right angles to
+        every other kind.
 
     Attributes
     ----------
-    classes_ : ndarray
+    classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
     n_neighbors_ : int
         The k used.
+
+    References
+    ----------
+    T. Cover and P. Hart, "Nearest neighbor pattern classification", IEEE Transactions on
+    Information Theory 13(1), 1967.
+
+    H. Lu, K. N. Plataniotis and A. N. Venetsanopoulos, "MPCA: Multilinear principal component
+    analysis of tensor objects", IEEE Transactions on Neural Networks 19(1), 2008.
+
+    Examples
+    --------
+    >>> model = NearestNeighborClassifier().fit([[0], [1], [5]], ["a", "a", "b"])
+    >>> model.class_distances([[2]]).tolist()
+    [[1.0, 3.0]]
+    >>> model.predict_sets([[2], [4], [1], [6]], sets=[0, 1, 0, 1]).tolist()
+    ['a', 'b']
     """
 
     _stored: ClassVar[Fields] = INPUT_FIELDS | {
@@ -71,8 +95,14 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.three_d_array = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Keep a copy of the samples `X`, and their labels `y`."""
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"_cache": {}} | state)
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Keep a copy of the samples `X`, of shape `(n_samples, ...)`, and their labels `y`.
+
+        With `groups`, such as each sample's subject, `n_neighbors="cv"` leaves out whole groups.
+        """
         samples = training_samples(self, X)
         check_choice("metric", self.metric, "euclidean", "cosine")
         check_number(
@@ -82,60 +112,82 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         require_memory(
             16 * len(samples) * samples.size, "The gallery", "Project the samples first."
         )
-        cosine, precision = self.metric == "cosine", samples.precision
-
-        def rows(block: Array) -> Array:
-            if cosine:
-                return _core.unit_length(block, precision, mark_zeros=True)
-            return block.reshape(len(block), -1).astype(precision)
-
-        self.gallery_ = np.asarray(samples.map(rows))
-        self.classes_, self.labels_, self.cosine_ = targets.classes, targets.y_encoded, cosine
+        self.cosine_, precision = self.metric == "cosine", samples.precision
+        self.gallery_ = np.asarray(samples.map(lambda block: self._rows(block, precision)))
+        self.classes_, self.labels_ = targets.classes, targets.y_encoded
+        self._cache: dict[str, Any] = {}  # what follows from the gallery, made at its first use
         cross_validate = self.n_neighbors == "cv"
-        self.n_neighbors_ = self._best_k(samples) if cross_validate else int(self.n_neighbors)
+        self.n_neighbors_ = (
+            self._best_k(samples, groups) if cross_validate else int(self.n_neighbors)
+        )
         return self
 
-    def _best_k(self, samples: Blocks) -> int:
-        n = len(samples)
-        most = min(_MOST_NEIGHBORS_TRIED, n - 1)
-        if most < 2:
-            return 1
-        nearest = self._search(samples, most + 1)[1]
-        itself_last = np.argsort(nearest == np.arange(n)[:, None], axis=1, kind="stable")
-        labels = self.labels_[np.take_along_axis(nearest, itself_last, axis=1)]
-        hits = [np.count_nonzero(vote(labels[:, :k]) == self.labels_) for k in range(1, most + 1)]
-        return int(np.argmax(hits)) + 1
-
-    def _search(self, probes: Blocks, k: int) -> tuple[Array, Array]:
-        def search(block: Array) -> Array:
-            return np.concatenate(_core.nearest(self.gallery_, block, k, self.cosine_), axis=1)
-
-        found = np.asarray(probes.map(search))
-        return found[:, :k], found[:, k:].astype(np.intp)
-
     def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Array, Array]:
-        """Distances to, and indices of, the nearest training samples: `(n_samples, k)` each.
+        """Find each sample's nearest training samples, the nearest first.
 
-        The cosine distance is one minus the cosine.
+        Returns
+        -------
+        distances, indices : ndarray of shape (n_samples, n_neighbors)
         """
-        probes = new_samples(self, X, "n_neighbors_")
+        probes = self._probes(X)
         check_number(
             "n_neighbors", n_neighbors, 1, len(self.labels_), integer=True, options=(None,)
         )
-        squared, indices = self._search(probes, n_neighbors or self.n_neighbors_)
-        return squared / 2 if self.cosine_ else np.sqrt(squared), indices
+        distances, indices = self._search(probes, n_neighbors or self.n_neighbors_)
+        return self._in_metric(distances), indices
 
     def predict(self, X: Any) -> Array:
-        """The label that each sample's neighbours vote for."""
-        nearest = self._search(new_samples(self, X, "n_neighbors_"), self.n_neighbors_)[1]
+        """Let each sample's neighbours vote.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+        """
+        nearest = self._search(self._probes(X), self.n_neighbors_)[1]
         return self.classes_[vote(self.labels_[nearest])]
 
-    def rank_of(self, X: Any, y: Any) -> Array:
-        """The place, from 1, of each sample's true class when classes are ordered by distance.
+    def class_distances(self, X: Any) -> Array:
+        """Measure each sample's distance to the nearest training sample of each class.
 
-        A label that was not in `fit` comes after all the classes.
+        Returns
+        -------
+        distances : ndarray of shape (n_samples, n_classes)
         """
-        probes = new_samples(self, X, "n_neighbors_")
+        return self._in_metric(self._class_distances(self._probes(X)))
+
+    def predict_proba(self, X: Any) -> Array:
+        """Estimate the probability of each class. The largest is always that of `predict`.
+
+        With one neighbour, it falls as a power of the distance to the class's nearest sample.
+        The power is fitted to the training set, by leaving samples out. With more neighbours,
+        each casts one vote, and those probabilities share one more vote among the classes.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes)
+        """
+        return np.exp(self._log_probabilities(self._probes(X)))
+
+    def decision_function(self, X: Any) -> Array:
+        """Score each class by the logarithm of `predict_proba`.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_samples, n_classes)
+            With two classes the shape is `(n_samples,)`, and the score is the second's log-odds.
+        """
+        scores = self._log_probabilities(self._probes(X))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def rank_of(self, X: Any, y: Any) -> Array:
+        """Find the place of each sample's true class, when classes are ordered by distance.
+
+        Returns
+        -------
+        ranks : ndarray of shape (n_samples,)
+            From 1. A label that was not in `fit` comes after all the classes.
+        """
+        probes = self._probes(X)
         index = {name: i for i, name in enumerate(self.classes_.tolist())}
         truth = np.array([index.get(name, -1) for name in as_labels(y, len(probes)).tolist()])
 
@@ -144,3 +196,123 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
             return np.where(found > 0, found, np.nan)
 
         return np.asarray(probes.map(ranks, truth)).astype(np.intp)
+
+    def set_distances(self, X: Any, sets: Any) -> Array:
+        """Measure the distance from each set of samples to each class, as Lu et al. do.
+
+        It is the mean distance from a sample of the set to the class's nearest sample, plus the
+        mean distance from a sample of the class to the set's nearest. `n_neighbors` plays no part.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, ...)
+        sets : array of shape (n_samples,)
+            The set that each sample belongs to, such as its sequence or video, in any order.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_sets, n_classes)
+            One row for each of `np.unique(sets)`.
+        """
+        probes = self._probes(X)
+        if np.shape(sets) != (len(probes),):
+            raise ValueError(
+                f"sets must name a set for each of the {len(probes)} samples; "
+                f"got shape {np.shape(sets)}"
+            )
+        _, set_of, set_sizes = as_targets(sets, len(probes))
+        shape = len(set_sizes), len(self.classes_)
+        require_memory(16 * shape[0] * shape[1], "The result", "Pass fewer sets at a time.")
+        forward, backward = np.zeros(shape), np.zeros(shape)
+        class_sizes = np.bincount(self.labels_)
+
+        # Sets come in order, a piece at a time, so only a piece's last set can be unfinished.
+        order = np.argsort(set_of, kind="stable")
+        length = max(1, _MAX_PIECE_VALUES // max(self.gallery_.shape))
+        last, to_last = -1, np.empty(0)
+        for start in range(0, len(order), length):
+            rows = np.sort(order[start : start + length])
+            piece, ids = self._rows(probes.take(rows), np.dtype(float)), set_of[rows]
+            if not _core.all_finite(piece):
+                probes.raise_nonfinite()
+            first = ids.min()
+            to_classes = _core.class_distances(self.gallery_, self.labels_, piece, False)
+            np.add.at(forward, ids, self._in_metric(to_classes))
+            to_sets = _core.class_distances(piece, ids - first, self.gallery_, False)
+            if first == last:
+                to_sets[:, 0] = np.minimum(to_sets[:, 0], to_last)
+            last, to_last = ids.max(), to_sets[:, -1]
+            backward[first : last + 1] = 0
+            np.add.at(backward[first : last + 1].T, self.labels_, self._in_metric(to_sets))
+        return forward / set_sizes[:, None] + backward / class_sizes
+
+    def predict_sets(self, X: Any, sets: Any) -> Array:
+        """Label each set of samples with the class that is nearest by `set_distances`.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_sets,)
+            One for each of `np.unique(sets)`.
+        """
+        nearest = self.set_distances(X, sets).argmin(axis=1)
+        return self.classes_[nearest]
+
+    def _probes(self, X: Any) -> Blocks:
+        return new_samples(self, X, "n_neighbors_")
+
+    def _rows(self, block: Array, precision: np.dtype) -> Array:
+        """Samples as vectors whose Euclidean distances are in the metric's order."""
+        if self.cosine_:
+            return _core.unit_length(block, precision, mark_zeros=True)
+        return block.reshape(len(block), -1).astype(precision)
+
+    def _in_metric(self, distances: Array) -> Array:
+        return distances**2 / 2 if self.cosine_ else distances
+
+    def _best_k(self, samples: Blocks, groups: Any) -> int:
+        n = len(samples)
+        if groups is None:
+            nearest = self._search(samples, min(_MAX_NEIGHBORS_TRIED + 1, n))[1]
+            itself_last = np.argsort(nearest == np.arange(n)[:, None], axis=1, kind="stable")
+            nearest = np.take_along_axis(nearest, itself_last[:, :-1], axis=1)
+        else:
+            folds = list(
+                GroupKFold(np.clip(len(np.unique(groups)), 2, _MAX_FOLDS)).split(
+                    self.labels_, groups=groups
+                )
+            )
+            k = min(_MAX_NEIGHBORS_TRIED, *(len(train) for train, _ in folds))
+            nearest = np.empty((n, k), np.intp)
+            for train, test in folds:
+                nearest[test] = train[
+                    _core.nearest(self.gallery_[train], self.gallery_[test], k, False)[1]
+                ]
+        voters = self.labels_[nearest]
+        tried = range(1, voters.shape[1] + 1)
+        return max(tried, key=lambda k: np.sum(vote(voters[:, :k]) == self.labels_), default=1)
+
+    def _search(self, probes: Blocks, k: int) -> tuple[Array, Array]:
+        def search(block: Array) -> Array:
+            return np.concatenate(_core.nearest(self.gallery_, block, k, self.cosine_), axis=1)
+
+        found = np.asarray(probes.map(search))
+        return found[:, :k], found[:, k:].astype(np.intp)
+
+    def _class_distances(self, probes: Blocks) -> Array:
+        def measure(block: Array) -> Array:
+            return _core.class_distances(self.gallery_, self.labels_, block, self.cosine_)
+
+        return np.asarray(probes.map(measure))
+
+    def _log_probabilities(self, probes: Blocks) -> Array:
+        if "exponent" not in self._cache:
+            self._cache["exponent"] = fit_exponent(self.gallery_, self.labels_)
+        scores = log_probabilities(self._class_distances(probes), self._cache["exponent"])
+        voters = self.labels_[self._search(probes, self.n_neighbors_)[1]]
+        rows = np.arange(len(scores))
+        if self.n_neighbors_ > 1:
+            votes = np.zeros(scores.shape)
+            np.add.at(votes, (rows[:, None], voters), 1)
+            np.log(votes + np.exp(scores), out=scores, where=votes > 0)
+        scores[rows, vote(voters)] += _TIE_BREAK
+        return log_softmax(scores, axis=1)
