@@ -1,44 +1,41 @@
-"""Atomic saves, under a lock."""
+"""Save, load and edit model files."""
 
-import errno
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
+from ._disk import locked, replace_file
 from ._format import decode, encode
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write an estimator to a model file.
 
-    The file is replaced in one step: if the save fails or is killed, the old one stays.
+    The file is replaced in one step: if the save fails or is killed, the old one stays. An
+    existing file keeps its permissions. A new file of a `Recognizer` or a `Gallery` holds people's
+    samples, so only its owner may read it.
 
     Parameters
     ----------
     estimator : estimator
         Any estimator of this package, or a `Pipeline` of them.
     path : path
+
+    Raises
+    ------
+    PermissionError
+        If the file is read-only.
     """
-    with _locked(path) as target:
-        draft = target.with_name(f".{target.name}.tmp")
+    pieces = list(encode(estimator))
+    parts = [estimator, *estimator.get_params().values()]
+    private = any(getattr(part, "_personal", False) for part in parts)
+    with locked(path) as target:
         try:
-            draft.unlink(missing_ok=True)  # left by a save that was killed
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                file.writelines(encode(estimator))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
+            replace_file(target, pieces, private=private)
         except OSError as error:
             raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -75,19 +72,7 @@ def editing(path: str | os.PathLike[str]) -> Iterator[Any]:
     estimator
     """
     Path(path).stat()  # leave no lock beside a mistyped name
-    with _locked(path):
+    with locked(path):
         model = load(path)
         yield model
         save(model, path)
-
-
-@contextmanager
-def _locked(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Hold the lock of a model file, which a thread may take again; yields its real path."""
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, "No such folder", str(Path(path).parent))
-    if target.exists() and not target.is_file():
-        raise ValueError(f"{path} is not a regular file: give the name of a model file")
-    with FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True):
-        yield target
