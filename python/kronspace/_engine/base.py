@@ -1,20 +1,40 @@
 """What the transformers share: scikit-learn's conventions, and projecting by fitted factors."""
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Self
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from .. import _core
-from .._utils.fields import INPUT_FIELDS, SHAPE, Fields, array, each, of
-from .._utils.types import Array, precision_of
+from .._utils.fields import INPUT_FIELDS, SHAPE, Fields, array, each, if_set, of
+from .._utils.types import DOUBLE, Array, Shape, precision_of
 from .alternating import Solution
 from .blocks import Blocks, Kernel
 from .modes import Modes
-from .validation import new_samples, training_samples
+from .screening import select, usable_rows
+from .validation import Targets, as_targets, check_choice, new_samples, training_samples
+
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Fit) -> Fit:
+    """Decorates `fit`: a call that fails or is interrupted leaves the estimator as it was."""
+
+    @functools.wraps(fit)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = vars(self).copy()
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Fit, guarded)
 
 
 class Transformer(TransformerMixin, BaseEstimator):
@@ -42,18 +62,77 @@ class Stateless(Transformer):
 
 
 class FeatureExtractor(ClassNamePrefixFeaturesOutMixin, Transformer):
-    """Fitted once it has a `mean_`, it turns each block of samples into flat features."""
+    """A linear projection. Once it has a `mean_`, it turns samples into flat features.
 
-    _stored: ClassVar[Fields] = {"mean_": array("f", "*size")}
+    Attributes
+    ----------
+    mean_ : ndarray of shape sample_shape
+        The mean training sample.
+    sample_shape_ : tuple of int
+        The shape of the samples that it takes.
+    left_out_ : ndarray of int
+        The training samples that `robust` left out, in a method that has that parameter.
+    """
+
+    _stored: ClassVar[Fields] = {"mean_": array("f", "*size"), "left_out_": if_set(array("i", "_"))}
 
     mean_: Array
+    sample_shape_: Shape
+    robust: bool
 
     def transform(self, X: Any) -> Array:
-        """The features of each sample, `(n_samples, n_features)`; lazy for a Dask array."""
+        """Project samples to flat features.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, *sample_shape)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            A Dask array gives a lazy Dask array.
+        """
         return new_samples(self, X, "mean_").map(self._features)
+
+    def weight_map(self, coef: Any) -> Array:
+        """Carry weights on the features back to the entries of a sample.
+
+        Parameters
+        ----------
+        coef : array of shape (n_features,) or (n_maps, n_features)
+            For example the `coef_` of a linear classifier that was fitted on the features.
+
+        Returns
+        -------
+        W : ndarray of shape sample_shape or (n_maps, *sample_shape)
+            The tensor for which `transform(X) @ coef` is `<X, W>` plus a constant.
+        """
+        check_is_fitted(self, "mean_")
+        weights = check_array(coef, dtype=DOUBLE, order="C", ensure_2d=False, input_name="coef")
+        if weights.shape[-1] != (n_features := self._n_features_out):
+            raise ValueError(
+                f"coef has shape {weights.shape}, but it needs one weight for each of the "
+                f"{n_features} features, in its last axis"
+            )
+        maps = self._weight_maps(np.atleast_2d(weights))
+        return maps.reshape(*weights.shape[:-1], *self.sample_shape_)
 
     def _features(self, block: Array) -> Array:
         raise NotImplementedError
+
+    def _weight_maps(self, coef: Array) -> Array:
+        """The transpose of `_features`, from rows of weights to flat maps."""
+        raise NotImplementedError
+
+    def _labelled(self, X: Blocks, y: Any, at_least: int = 2) -> tuple[Blocks, Targets]:
+        """The samples to learn from, and their classes, of which there are `at_least` so many."""
+        check_choice("robust", self.robust, True, False)
+        X, targets = X.for_many_passes(), as_targets(y, len(X), at_least=at_least)
+        usable = usable_rows(X, targets) if self.robust else np.ones(len(X), bool)
+        self.left_out_ = np.flatnonzero(~usable)
+        y_encoded = targets.y_encoded[usable]
+        targets = Targets(targets.classes, y_encoded, np.bincount(y_encoded))
+        return select(X, np.flatnonzero(usable)), targets
 
     @property
     def _n_features_out(self) -> int:
@@ -69,9 +148,7 @@ def projector(factors: Sequence[Array], center: Array | None) -> Kernel:
 
 
 class TensorProjection(FeatureExtractor):
-    """A method that learns one factor a mode.
-
-    `_prepare` does the work that is the same for all ranks, and `_solve` does the rest.
+    """A projection with one factor for each mode of the samples.
 
     Attributes
     ----------
@@ -79,8 +156,6 @@ class TensorProjection(FeatureExtractor):
         One `(size_k, rank_k)` matrix for each mode.
     ranks_ : tuple of int
         The shape of a core.
-    mean_ : ndarray
-        The mean training sample.
     n_iter_ : int
         The number of iterations over the modes.
     objective_ : ndarray
@@ -100,8 +175,20 @@ class TensorProjection(FeatureExtractor):
     _dimension: ClassVar[str] = "ranks"
     _centers_cores: ClassVar[bool] = True
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from samples `X`, `(n_samples, *sample_shape)`, and their labels `y`."""
+        """Learn the factors.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, *sample_shape)
+        y : array of shape (n_samples,)
+            The labels. An unsupervised method ignores them.
+
+        Returns
+        -------
+        self
+        """
         self._solve(self._prepare(training_samples(self, X), y))
         return self
 
@@ -116,14 +203,25 @@ class TensorProjection(FeatureExtractor):
             yield fitted
 
     def project(self, X: Any) -> Array:
-        """The core tensor of each sample, `(n_samples, *ranks_)`."""
+        """Multiply each mode of the samples by its factor.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, *sample_shape)
+
+        Returns
+        -------
+        cores : ndarray of shape (n_samples, *ranks_)
+        """
         cores = new_samples(self, X, "mean_").map(self._cores)
         return cores.reshape(-1, *self.ranks_)
 
     def _prepare(self, X: Blocks, y: Any) -> Any:
+        """The work that is the same for all ranks."""
         raise NotImplementedError
 
     def _solve(self, problem: Any) -> None:
+        """The rest of the fit, given what `_prepare` returned."""
         raise NotImplementedError
 
     def _set_fitted(
@@ -144,3 +242,6 @@ class TensorProjection(FeatureExtractor):
 
     def _features(self, block: Array) -> Array:
         return self._cores(block)
+
+    def _weight_maps(self, coef: Array) -> Array:
+        return projector([U.T for U in self.factors_], None)(coef)

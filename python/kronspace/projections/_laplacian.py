@@ -9,12 +9,12 @@ from sklearn.utils import check_random_state
 from .._engine.base import TensorProjection, projector
 from .._engine.blocks import Blocks
 from .._engine.modes import Modes, Solver
-from .._engine.validation import Targets, as_targets, check_choice, check_number, check_ranks
+from .._engine.validation import Targets, check_choice, check_number, check_ranks
 from .._graphs.exact import ExactGraph, Graph
 from .._graphs.nystrom import NystromGraph, pick_landmarks
 from .._utils.fields import Fields, of, or_none
 from .._utils.types import Array, Shape, rounding_noise
-from ._whiten import Whiten
+from ._whiten import Whiten, whitened
 
 Ranks = int | Sequence[int | None] | None
 
@@ -57,7 +57,7 @@ class GraphProjection(TensorProjection):
     @classmethod
     def published(cls, *args: Any, **params: Any) -> Self:
         """The method with its paper's own settings. Takes the constructor's arguments."""
-        return cls(*args, **(cls._published | params))
+        return cls(*args, **{"robust": False, **cls._published, **params})
 
     def _given_ranks(self, shape: Shape) -> list[int | None] | None:
         return None if self.ranks is None else check_ranks(self.ranks, shape)
@@ -67,7 +67,7 @@ class GraphProjection(TensorProjection):
         check_choice("whiten", self.whiten, True, False)
         check_number("sigma", self.sigma, 1e-150, options=(None,))
         check_number("n_landmarks", self.n_landmarks, 2, integer=True, options=(None,))
-        targets = as_targets(y, len(X), at_least=2)
+        X, targets = self._labelled(X, y)
 
         graph: Graph
         if n_landmarks := 1 if self.sigma == np.inf else self.n_landmarks:
@@ -94,22 +94,15 @@ class GraphProjection(TensorProjection):
     def _fit_whitening(self, problem: GraphProblem) -> None:
         self.whitening_ = None
         if self.whiten:
-            self.whitening_ = Whiten()
             cores = problem.modes.given.pipe(projector(self.factors_, self.mean_))
-            self.whitening_._fit(cores, problem.targets)
+            self.whitening_ = Whiten(robust=False).fit(cores, problem.targets.y_encoded)
 
     def _features(self, block: Array) -> Array:
         if self.whitening_ is None:
             return self._cores(block)
-        return self.whitening_._apply(projector(self.factors_, self.mean_)(block))
+        return whitened(projector(self.factors_, self.mean_)(block), self.whitening_)
 
-
-def select_rank(values: Array, ranks: list[int | None] | None, mode: int, cut: float) -> int:
-    """How many eigenvectors to keep: the given rank, or those above the cut and at least one."""
-    rank = ranks[mode] if ranks else None
-    return rank or max(1, int(np.count_nonzero(values > cut)))
-
-
-def modes_to_project(ranks: list[int | None] | None, order: int) -> list[int]:
-    """The last mode first, as the paper finds V before U."""
-    return [mode for mode in reversed(range(order)) if ranks is None or ranks[mode]]
+    def _weight_maps(self, coef: Array) -> Array:
+        if self.whitening_ is not None:
+            coef = self.whitening_.weight_map(coef)
+        return super()._weight_maps(coef)

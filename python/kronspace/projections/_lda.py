@@ -5,14 +5,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .. import _core
-from .._engine.base import FeatureExtractor, projector
+from .._engine.base import FeatureExtractor, all_or_nothing, projector
 from .._engine.blocks import Blocks
 from .._engine.linalg import principal_axes
-from .._engine.moments import moments
-from .._engine.validation import Targets, as_targets, check_number, training_samples
+from .._engine.moments import class_means, moments
+from .._engine.validation import Targets, check_choice, check_number, training_samples
 from .._utils.fields import Fields, array, of
-from .._utils.types import DOUBLE, Array, rounding_noise
-from ._whiten import Whiten
+from .._utils.types import DOUBLE, Array
+from ._whiten import Whiten, whitened
 
 
 def discriminants(
@@ -24,18 +24,33 @@ def discriminants(
     """
     most = min(len(targets.classes) - 1, X.size)
     check_number("n_components", n_components, 1, most, integer=True, options=(None,))
-    whitening = Whiten(shrinkage)
-    means = whitening._fit(X, targets)
-    axes = principal_axes(whitening._apply(means) * np.sqrt(targets.counts)[:, None])
-    directions = whitening._apply(axes[:, : n_components or most].T, transposed=True).T
-    return _core.flip_signs(directions), whitening.shrinkage_
+    whiten = Whiten(shrinkage, robust=False).fit(X, targets.y_encoded)
+    means = whitened(class_means(X, whiten.mean_.ravel(), targets), whiten)
+    axes = principal_axes(means * np.sqrt(targets.counts)[:, None])
+    directions = whitened(axes[:, : n_components or most].T, whiten, transposed=True).T
+    return _core.flip_signs(directions), whiten.shrinkage_
+
+
+def standardized(X: Blocks) -> tuple[Blocks, Array, Array]:
+    """The samples with each entry centred and at unit variance, its mean, and its multiplier."""
+    mean, squares, precision = moments(X)
+    deviation = np.sqrt(squares.clip(0) / len(X))
+    varies = deviation > 2 * np.finfo(X.precision).eps * np.abs(mean)  # by more than rounding
+    scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
+
+    def standardize(block: Array) -> Array:
+        centered = _core.residuals(block, mean, DOUBLE)
+        centered *= scale
+        return centered.astype(precision, copy=False)
+
+    return X.pipe(standardize), mean, scale
 
 
 class LDA(FeatureExtractor):
     """Linear discriminant analysis of flattened samples, with shrinkage.
 
-    Each feature is first scaled to unit spread, so its unit does not matter. Where the classes
-    have no spread, as with one sample each, the result is the principal axes of their means.
+    Where the classes have no spread, as with one sample each, the result is the principal axes of
+    their means.
 
     Parameters
     ----------
@@ -43,45 +58,65 @@ class LDA(FeatureExtractor):
         At most, and by default, one less than the number of classes.
     shrinkage : "auto" or float
         Of the within-class covariance, as in `Whiten`. 0 is Fisher's own method.
+    standardize : bool
+        Whether each entry is first scaled to unit variance, so that its unit does not matter.
+        Turn it off after PCA, where it would raise the noisy components to the level of the rest.
+    robust : bool
+        Whether to leave gross outliers and heaps of near-copies out of the fit.
 
     Attributes
     ----------
-    components_ : ndarray of shape (n_components, n_features)
-        The features are `(x − mean_) @ components_.T`.
-    mean_ : ndarray
-        The mean training sample.
+    components_ : ndarray of shape (n_components, size)
+        The features of a flattened sample are `(x − mean_) @ components_.T`.
     shrinkage_ : float
         The amount used.
+
+    References
+    ----------
+    R. A. Fisher, "The use of multiple measurements in taxonomic problems", Annals of Eugenics,
+    1936.
     """
 
     _stored: ClassVar[Fields] = {"components_": array("f", "_ size"), "shrinkage_": of(float)}
 
     _supervised = True
 
-    def __init__(self, n_components: int | None = None, *, shrinkage: float | str = "auto") -> None:
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        shrinkage: float | str = "auto",
+        standardize: bool = True,
+        robust: bool = True,
+    ) -> None:
         self.n_components = n_components
         self.shrinkage = shrinkage
+        self.standardize = standardize
+        self.robust = robust
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from samples `X` and their labels `y`."""
-        samples = training_samples(self, X)
-        targets = as_targets(y, len(samples), at_least=2)
-        mean, squares, precision = moments(samples)
-        spread = np.sqrt(squares.clip(0) / len(samples))
-        varies = spread > rounding_noise(samples.precision) / 8 * np.abs(mean)
-        scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        """Learn the discriminant directions.
 
-        def standardized(block: Array) -> Array:
-            centered = _core.residuals(block, mean, DOUBLE)
-            centered *= scale
-            return centered.astype(precision, copy=False)
+        Parameters
+        ----------
+        X : array of shape (n_samples, *sample_shape)
+        y : array of shape (n_samples,)
 
-        directions, self.shrinkage_ = discriminants(
-            samples.pipe(standardized), targets, self.n_components, self.shrinkage
-        )
+        Returns
+        -------
+        self
+        """
+        check_choice("standardize", self.standardize, True, False)
+        X, targets = self._labelled(training_samples(self, X), y)
+        X, mean, scale = standardized(X) if self.standardize else (X, moments(X).mean, np.ones(1))
+        directions, self.shrinkage_ = discriminants(X, targets, self.n_components, self.shrinkage)
         self.components_ = directions.T * scale
-        self.mean_ = mean.reshape(samples.shape)
+        self.mean_ = mean.reshape(self.sample_shape_)
         return self
 
     def _features(self, block: Array) -> Array:
         return projector([self.components_.T], self.mean_)(block)
+
+    def _weight_maps(self, coef: Array) -> Array:
+        return _core.product(coef, self.components_)

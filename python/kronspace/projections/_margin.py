@@ -14,7 +14,8 @@ from .._engine.modes import Modes, memoize, unfold
 from .._engine.validation import check_choice, check_number
 from .._utils.fields import Fields, of
 from .._utils.types import Array, Factors, Shape
-from ._laplacian import GraphProblem, GraphProjection, Ranks, modes_to_project, select_rank
+from ._eigenvectors import modes_to_project, select_rank
+from ._laplacian import GraphProblem, GraphProjection, Ranks
 
 
 class MarginMethod(GraphProjection):
@@ -58,7 +59,8 @@ class MarginProjection(MarginMethod):
     Alternates over the modes to maximise `J = 2 tr(LS_t − α LS_w)`, the margin between the total
     and within-class Laplacian scatters of the cores. J never falls, and the factors converge.
 
-    `published()` has the paper's settings: α = 2, no whitening, and an absolute ε of −0.01.
+    `published()` has the paper's settings: α = 2, an absolute ε of −0.01, all samples, and no
+    whitening.
 
     Parameters
     ----------
@@ -88,6 +90,8 @@ class MarginProjection(MarginMethod):
         Approximate the graph from so many samples, in linear time and block by block.
     random_state : int, RandomState or None
         Picks the landmarks, and random starting factors.
+    robust : bool
+        Whether to leave gross outliers and heaps of near-copies out of the fit.
     sample_shape : tuple or None
         How to fold flat rows, in C order.
 
@@ -95,6 +99,12 @@ class MarginProjection(MarginMethod):
     ----------
     within_weight_ : float
         The α used.
+
+    References
+    ----------
+    Y. Zhan, J. Yin and X. Liu, "A convergent solution to matrix bidirectional projection based
+    feature extraction with application to face recognition", International Journal of
+    Computational Intelligence Systems, 2011.
 
     Examples
     --------
@@ -121,6 +131,7 @@ class MarginProjection(MarginMethod):
         tol: float | None = 0.01,
         n_landmarks: int | None = None,
         random_state: Any = 0,
+        robust: bool = True,
         sample_shape: Sequence[int] | None = None,
     ) -> None:
         self.ranks = ranks
@@ -134,6 +145,7 @@ class MarginProjection(MarginMethod):
         self.tol = tol
         self.n_landmarks = n_landmarks
         self.random_state = random_state
+        self.robust = robust
         self.sample_shape = sample_shape
 
     def _prepare(self, X: Blocks, y: Any) -> GraphProblem:

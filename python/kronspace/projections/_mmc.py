@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .. import _core
 from .._engine.alternating import alternate
 from .._engine.blocks import Blocks
 from .._engine.validation import check_number
 from .._utils.types import Array, Factors, Shape
-from ._laplacian import GraphProblem, Ranks, modes_to_project, select_rank
+from ._eigenvectors import modes_to_project, select_rank, trace_along
+from ._laplacian import GraphProblem, Ranks
 from ._margin import MarginMethod
 
 
@@ -25,8 +25,7 @@ class _OnePassMethod(MarginMethod):
             U = vectors[:, : select_rank(values, ranks, mode, epsilon[mode])]
             if mode != projected[-1]:
                 return U, np.nan  # J is recorded only once every mode has its rank
-            values, vectors = solve(mode, factors)
-            return U, 2 * np.einsum("j,rj->", values, _core.product(U.T, vectors) ** 2)
+            return U, 2 * trace_along(solve(mode, factors), U)
 
         projected = modes_to_project(ranks, len(unprojected))
         self._set_fitted(modes, alternate(update, unprojected, projected, 1, None), ranks)
@@ -45,8 +44,15 @@ class LBMMC(_OnePassMethod):
     ----------
     ranks : int, tuple or None
         None keeps the eigenvalues above ε. None in a tuple leaves that mode whole.
-    within_weight, whiten, threshold, relative, sigma, n_landmarks, random_state, sample_shape
+    threshold, relative
         As in `MarginProjection`. The default ε is lower, as unprojected scatters are noisier.
+    within_weight, whiten, sigma, n_landmarks, random_state, robust, sample_shape
+        As in `MarginProjection`.
+
+    References
+    ----------
+    W. Yang, J. Wang, M. Ren and J. Yang, "Feature extraction based on Laplacian bidirectional
+    maximum margin criterion", Pattern Recognition, 2009.
     """
 
     def __init__(
@@ -60,6 +66,7 @@ class LBMMC(_OnePassMethod):
         sigma: float | None = None,
         n_landmarks: int | None = None,
         random_state: Any = 0,
+        robust: bool = True,
         sample_shape: Sequence[int] | None = None,
     ) -> None:
         self.ranks = ranks
@@ -70,6 +77,7 @@ class LBMMC(_OnePassMethod):
         self.sigma = sigma
         self.n_landmarks = n_landmarks
         self.random_state = random_state
+        self.robust = robust
         self.sample_shape = sample_shape
 
     def _solve(self, problem: GraphProblem) -> None:
@@ -88,8 +96,13 @@ class MMC(_OnePassMethod):
     ----------
     n_components : int or None
         By default twice as many as can have a positive margin, which is one less than the classes.
-    within_weight, whiten
+    within_weight, whiten, robust
         As in `MarginProjection`. α = 2 gives `S_b − S_w`.
+
+    References
+    ----------
+    H. Li, T. Jiang and K. Zhang, "Efficient and robust feature extraction by maximum margin
+    criterion", IEEE Transactions on Neural Networks, 2006.
     """
 
     _dimension = "n_components"
@@ -103,10 +116,12 @@ class MMC(_OnePassMethod):
         *,
         within_weight: float | str = 2,
         whiten: bool = True,
+        robust: bool = True,
     ) -> None:
         self.n_components = n_components
         self.within_weight = within_weight
         self.whiten = whiten
+        self.robust = robust
 
     def _prepare(self, X: Blocks, y: Any) -> GraphProblem:
         return super()._prepare(replace(X, stored_shape=(X.size,)), y)

@@ -1,7 +1,7 @@
 """Multilinear principal component analysis."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -12,7 +12,9 @@ from .._engine.base import TensorProjection
 from .._engine.blocks import Blocks
 from .._engine.modes import Modes, Solver, Spectrum, memoize
 from .._engine.validation import as_blocks, check_choice, check_number, check_ranks
+from .._utils.fields import Fields, array, each, if_set, of
 from .._utils.types import Array, Factors, Shape, precision_of
+from ._eigenvectors import trace_along
 
 Ranks = float | int | Sequence[int | None]
 
@@ -24,12 +26,7 @@ class VarianceProblem(NamedTuple):
     solve: Solver[Spectrum]
 
     @classmethod
-    def prepare(
-        cls, X: Blocks, ranks: Ranks, max_iter: int, tol: float | None, center: bool = True
-    ) -> "VarianceProblem":
-        _given_ranks(ranks, X.shape)
-        check_number("max_iter", max_iter, 0, integer=True)
-        check_number("tol", tol, 0, options=(None,))
+    def prepare(cls, X: Blocks, center: bool = True) -> "VarianceProblem":
         modes = Modes(X, center=center)
         solve = memoize(lambda k, U: modes.solve(k, *modes.scatters([k], U)), modes.eigenbases)
         return cls(modes, solve)
@@ -40,7 +37,7 @@ class VarianceProblem(NamedTuple):
         """Lu, Plataniotis and Venetsanopoulos's algorithm. Also gives the ranks."""
         eigenbases = self.modes.eigenbases
         ranks = _given_ranks(asked, self.modes.shape) or [
-            _rank_holding(asked, values) for values, _ in eigenbases
+            rank_holding(asked, values) for values, _ in eigenbases
         ]
 
         def update(mode: int, factors: Factors) -> tuple[Array, float]:
@@ -52,17 +49,32 @@ class VarianceProblem(NamedTuple):
         projected = [mode for mode, rank in enumerate(ranks) if rank]
         return alternate(update, start, projected, max_iter, tol), ranks
 
+    def scatter(self, factors: Factors) -> float:
+        """The sum of squares of the cores."""
+        return trace_along(self.solve(0, factors), factors[0])
 
-def _given_ranks(ranks: Ranks, shape: Shape) -> list[int | None] | None:
+
+def is_share(ranks: Any) -> bool:
+    return isinstance(ranks, float | np.floating)
+
+
+def check_settings(ranks: Ranks, shape: Shape, max_iter: int, tol: float | None) -> None:
+    _given_ranks(ranks, shape)
+    check_number("max_iter", max_iter, 0, integer=True)
+    check_number("tol", tol, 0, options=(None,))
+
+
+def _given_ranks(ranks: Any, shape: Shape) -> list[int | None] | None:
     """One rank a mode, or None if `ranks` is a share of the variance."""
-    if not isinstance(ranks, float | np.floating):
+    if not is_share(ranks):
         return check_ranks(ranks, shape)
     if not 0 < ranks <= 1:
         raise ValueError(f"ranks, as a share of the variance, must be in (0, 1]; got {ranks!r}")
     return None
 
 
-def _rank_holding(share: Any, values: Array) -> int:
+def rank_holding(share: Any, values: Array) -> int:
+    """How many of the leading eigenvalues it takes to reach a share of their sum."""
     held = values.cumsum()
     return int(held.searchsorted(share * held[-1])) + 1
 
@@ -87,12 +99,30 @@ class MPCA(TensorProjection):
     sample_shape : tuple or None
         How to fold flat rows, in C order.
 
+    Attributes
+    ----------
+    eigenvalues_ : list of ndarray
+        For each mode, all `size_k` eigenvalues of its scatter with the other modes unprojected,
+        the largest first. A float `ranks` is a share of their sum.
+    variance_kept_ : float
+        The share of the training samples' scatter that their cores hold, from 0 to 1.
+
+    References
+    ----------
+    H. Lu, K. N. Plataniotis and A. N. Venetsanopoulos, "MPCA: multilinear principal component
+    analysis of tensor objects", IEEE Transactions on Neural Networks, 2008.
+
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(50, 8, 6))
     >>> MPCA(ranks=(3, 2)).fit(X).project(X).shape
     (50, 3, 2)
     """
+
+    _stored: ClassVar[Fields] = {  # a file of format 1 has neither
+        "eigenvalues_": if_set(each(list, array("f", "_"))),
+        "variance_kept_": if_set(of(float)),
+    }
 
     def __init__(
         self,
@@ -111,13 +141,30 @@ class MPCA(TensorProjection):
 
     def _prepare(self, X: Blocks, y: Any) -> VarianceProblem:
         check_choice("center", self.center, True, False)
-        return VarianceProblem.prepare(X, self.ranks, self.max_iter, self.tol, self.center)
+        check_settings(self.ranks, X.shape, self.max_iter, self.tol)
+        return VarianceProblem.prepare(X, self.center)
 
     def _solve(self, problem: VarianceProblem) -> None:
-        self._set_fitted(problem.modes, *problem.maximize(self.ranks, self.max_iter, self.tol))
+        modes = problem.modes
+        solution, ranks = problem.maximize(self.ranks, self.max_iter, self.tol)
+        self._set_fitted(modes, solution, ranks)
+        self.eigenvalues_ = [np.zeros(size) for size in modes.shape]
+        for padded, (values, _) in zip(self.eigenvalues_, modes.eigenbases, strict=True):
+            padded[: len(values)] = values
+        kept = solution.objective[-1] if solution.objective else problem.scatter(solution.factors)
+        self.variance_kept_ = min(1.0, float(kept / self.eigenvalues_[0].sum()))
 
     def inverse_transform(self, X: Any) -> Array:
-        """The samples, `(n_samples, *sample_shape)`, that flat features or cores stand for."""
+        """Rebuild samples from their features.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features) or (n_samples, *ranks_)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, *sample_shape)
+        """
         check_is_fitted(self, "mean_")
         mean, back = self.mean_, [U.T for U in self.factors_]
 

@@ -1,20 +1,32 @@
 """MPCA, then LDA on its features."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._engine.base import TensorProjection, projector
 from .._engine.blocks import Blocks
+from .._engine.modes import Modes
 from .._engine.moments import class_means, moments
-from .._engine.validation import Targets, as_targets, check_number
+from .._engine.validation import Targets, check_number
 from .._utils.fields import Fields, array, of
 from .._utils.types import Array, rounding_noise
-from ._lda import discriminants
-from ._mpca import Ranks, VarianceProblem
+from ._lda import discriminants, standardized
+from ._mpca import Ranks, VarianceProblem, check_settings, is_share, rank_holding
 from ._whiten import check_shrinkage
+
+AUTO_SHARE = 0.97
+"""Lu's choice, and `MPCA`'s default."""
+
+MIN_RANK = 20
+"""One strong direction, such as brightness, can hold that share and say nothing of the classes."""
+
+MAX_CORE_SIZE = 2048
+"""In noise that share takes nearly every direction, and LDA's memory grows as the square."""
 
 
 def by_fisher_ratio(X: Blocks, targets: Targets) -> Array:
@@ -26,29 +38,57 @@ def by_fisher_ratio(X: Blocks, targets: Targets) -> Array:
     return np.argsort(-share, kind="stable")
 
 
+def automatic_ranks(modes: Modes) -> list[int | None]:
+    """Those that hold a share of each mode's scatter, bounded from below and from above."""
+    if len(modes.shape) == 1 and modes.shape[0] <= MAX_CORE_SIZE:
+        return [None]
+    spectra = [values for values, _ in modes.eigenbases]
+    ranks = [max(rank_holding(AUTO_SHARE, v), min(MIN_RANK, len(v) // 2)) for v in spectra]
+    while math.prod(ranks) > MAX_CORE_SIZE:
+        # Dropping a mode's last vector takes 1 / rank of the core: drop where that loses least.
+        losses = [r * v[r - 1] if r > 1 else np.inf for r, v in zip(ranks, spectra, strict=True)]
+        ranks[np.argmin(losses)] -= 1
+    return list(ranks)
+
+
+class _Problem(NamedTuple):
+    X: Blocks  # the samples that `robust` keeps
+    targets: Targets
+    variance: Callable[[bool], VarianceProblem]  # of all samples, or else of those
+
+
 class MPCALDA(TensorProjection):
     """MPCA, then linear discriminant analysis of the flattened cores.
 
-    `project` gives MPCA's cores, and `transform` the discriminant features. The cores share one
-    unit, so, unlike in `LDA`, they are not rescaled.
+    `project` gives MPCA's cores, and `transform` the discriminant features.
 
     Parameters
     ----------
-    ranks, max_iter, tol, sample_shape
-        As in `MPCA`.
+    ranks : "auto", float, int or tuple
+        "auto" keeps 97% of each mode's scatter, but at least 20 directions or half of the mode,
+        and at most 2,048 entries in a core. Vectors of up to that length may be rows of a table
+        with mixed units, so it keeps them whole and standardises them, as `LDA` does. Other
+        values are as in `MPCA`. A float gives the very factors of `MPCA`, whatever `robust` is.
     n_features : int or None
         Keep at most so many entries of the cores, those with the highest Fisher ratio.
-    n_components, shrinkage
+    n_components, shrinkage, robust
         As in `LDA`.
+    max_iter, tol, sample_shape
+        As in `MPCA`.
 
     Attributes
     ----------
-    selected_ : ndarray
+    selected_ : ndarray of int
         The entries of the flat core that LDA was given.
     components_ : ndarray of shape (n_components, prod(ranks_))
         The features are `flat_core @ components_.T`.
     shrinkage_ : float
         The amount used.
+
+    References
+    ----------
+    J. Huang, K. Su, J. El-Den, T. Hu and J. Li, "An MPCA/LDA based dimensionality reduction
+    algorithm for face recognition", Mathematical Problems in Engineering, 2014.
     """
 
     _stored: ClassVar[Fields] = {
@@ -61,13 +101,14 @@ class MPCALDA(TensorProjection):
 
     def __init__(
         self,
-        ranks: Ranks = 0.97,
+        ranks: Ranks | str = "auto",
         *,
         n_features: int | None = None,
         n_components: int | None = None,
         shrinkage: float | str = "auto",
         max_iter: int = 1,
         tol: float | None = None,
+        robust: bool = True,
         sample_shape: Sequence[int] | None = None,
     ) -> None:
         self.ranks = ranks
@@ -76,18 +117,30 @@ class MPCALDA(TensorProjection):
         self.shrinkage = shrinkage
         self.max_iter = max_iter
         self.tol = tol
+        self.robust = robust
         self.sample_shape = sample_shape
 
-    def _prepare(self, X: Blocks, y: Any) -> tuple[VarianceProblem, Targets]:
+    def _prepare(self, X: Blocks, y: Any) -> _Problem:
         check_number("n_features", self.n_features, 1, integer=True, options=(None,))
         check_shrinkage(self.shrinkage)
-        targets = as_targets(y, len(X), at_least=2)
-        return VarianceProblem.prepare(X, self.ranks, self.max_iter, self.tol), targets
+        usable, targets = self._labelled(X, y)
+        variance = cache(lambda of_all: VarianceProblem.prepare(X if of_all else usable))
+        return _Problem(usable, targets, variance)
 
-    def _solve(self, problem: tuple[VarianceProblem, Targets]) -> None:
-        variance, targets = problem
-        self._set_fitted(variance.modes, *variance.maximize(self.ranks, self.max_iter, self.tol))
-        cores = variance.modes.given.pipe(projector(self.factors_, self.mean_))
+    def _solve(self, problem: _Problem) -> None:
+        X, targets, _ = problem
+        ranks: Any = self.ranks
+        automatic = isinstance(ranks, str) and ranks == "auto"
+        check_settings(AUTO_SHARE if automatic else ranks, X.shape, self.max_iter, self.tol)
+        variance = problem.variance(is_share(ranks))
+        if automatic:
+            ranks = automatic_ranks(variance.modes)
+        self._set_fitted(variance.modes, *variance.maximize(ranks, self.max_iter, self.tol))
+        if automatic and ranks == [None]:
+            cores, _, scale = standardized(X)
+        else:
+            cores = X.pipe(projector(self.factors_, self.mean_))
+            scale = np.ones(cores.size)
 
         size = cores.size
         selected = np.arange(size)
@@ -100,8 +153,11 @@ class MPCALDA(TensorProjection):
         )
         self.selected_ = selected
         self.components_ = np.zeros((directions.shape[1], size))
-        self.components_[:, selected] = directions.T
+        self.components_[:, selected] = directions.T * scale[selected]
 
     def _features(self, block: Array) -> Array:
         cores = self._cores(block)
         return _core.product(cores, self.components_.T.astype(cores.dtype, copy=False))
+
+    def _weight_maps(self, coef: Array) -> Array:
+        return super()._weight_maps(_core.product(coef, self.components_))

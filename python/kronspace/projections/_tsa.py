@@ -12,7 +12,8 @@ from .._engine.linalg import eigensolve
 from .._engine.modes import memoize
 from .._engine.validation import check_number
 from .._utils.types import Array, Factors, rounding_noise
-from ._laplacian import GraphProblem, GraphProjection, Ranks, modes_to_project, select_rank
+from ._eigenvectors import modes_to_project, select_rank
+from ._laplacian import GraphProblem, GraphProjection, Ranks
 
 _SLACK = 1.25  # automatic ranks keep ratios up to this multiple of the unprojected samples'
 
@@ -44,8 +45,13 @@ class TSA(GraphProjection):
         How far, from 0 to 1, each within-class scatter is shrunk toward its mean eigenvalue.
     max_iter, tol
         As in `MPCA`.
-    whiten, sigma, n_landmarks, random_state, sample_shape
+    whiten, sigma, n_landmarks, random_state, robust, sample_shape
         As in `MarginProjection`. `sigma=np.inf` is DATER, or 2DLDA for matrices.
+
+    References
+    ----------
+    X. He, D. Cai and P. Niyogi, "Tensor subspace analysis", Advances in Neural Information
+    Processing Systems, 2005.
     """
 
     _published: ClassVar = {"shrinkage": 0, "whiten": False, "max_iter": 10}
@@ -61,6 +67,7 @@ class TSA(GraphProjection):
         tol: float | None = None,
         n_landmarks: int | None = None,
         random_state: Any = 0,
+        robust: bool = True,
         sample_shape: Sequence[int] | None = None,
     ) -> None:
         self.ranks = ranks
@@ -71,6 +78,7 @@ class TSA(GraphProjection):
         self.tol = tol
         self.n_landmarks = n_landmarks
         self.random_state = random_state
+        self.robust = robust
         self.sample_shape = sample_shape
 
     def _prepare(self, X: Blocks, y: Any) -> GraphProblem:

@@ -5,13 +5,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from .. import _core
-from .._engine.base import FeatureExtractor
+from .._engine.base import FeatureExtractor, all_or_nothing
 from .._engine.blocks import Blocks
 from .._engine.linalg import eigensolve, inverse_cholesky, require_solvable
 from .._engine.moments import class_means, moments
-from .._engine.validation import Targets, as_targets, check_number, training_samples
+from .._engine.validation import check_number, training_samples
 from .._utils.fields import Fields, array, of, or_none
 from .._utils.types import DOUBLE, Array, precision_of, rounding_noise
+
+MIN_SHRINKAGE = 0.01
+"""Ledoit and Wolf's amount falls to 0 with many samples, even where a direction has no spread."""
+
+_CENTERING_SLACK = 1e3  # residuals within some 30 rounding errors of 0 are taken for no spread
 
 
 def check_shrinkage(shrinkage: Any) -> None:
@@ -19,11 +24,13 @@ def check_shrinkage(shrinkage: Any) -> None:
 
 
 def ledoit_wolf(gram: Array, fourth_powers: float, n_samples: int, n_features: int) -> float:
-    """Ledoit and Wolf's shrinkage for residuals R, from RᵀR or RRᵀ and Σ‖r‖⁴; at least 0.01."""
+    """Ledoit and Wolf's shrinkage for residuals R, from RᵀR or RRᵀ and Σ‖r‖⁴."""
     square = np.einsum("ij,ij", gram, gram)
     noise = fourth_powers - square / n_samples
     anisotropy = square - np.trace(gram) ** 2 / n_features
-    return 1.0 if noise >= anisotropy else max(0.01, float(noise / max(anisotropy, 1e-300)))
+    return (
+        1.0 if noise >= anisotropy else max(MIN_SHRINKAGE, float(noise / max(anisotropy, 1e-300)))
+    )
 
 
 class Whiten(FeatureExtractor):
@@ -36,13 +43,23 @@ class Whiten(FeatureExtractor):
     ----------
     shrinkage : "auto" or float
         From 0 (none) to 1 (no whitening). "auto" is the Ledoit–Wolf amount, at least 0.01.
+    robust : bool
+        Whether to leave gross outliers and heaps of near-copies out of the fit.
 
     Attributes
     ----------
-    mean_ : ndarray
-        The mean training sample.
     shrinkage_ : float
         The amount used.
+    triangle_ : ndarray of shape (size, size) or None
+        The whitening matrix, where `size` is the number of entries of a sample.
+    scale_, axes_, gains_
+        With fewer than `size / 2` samples, the whitening matrix is not formed. It is
+        `scale_ I + axes_ diag(gains_) axes_ᵀ`.
+
+    References
+    ----------
+    O. Ledoit and M. Wolf, "A well-conditioned estimator for large-dimensional covariance
+    matrices", Journal of Multivariate Analysis, 2004.
     """
 
     _stored: ClassVar[Fields] = {
@@ -55,27 +72,32 @@ class Whiten(FeatureExtractor):
 
     _supervised = True
 
-    def __init__(self, shrinkage: float | str = "auto") -> None:
+    def __init__(self, shrinkage: float | str = "auto", *, robust: bool = True) -> None:
         self.shrinkage = shrinkage
+        self.robust = robust
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from samples `X` and their labels `y`."""
-        samples = training_samples(self, X)
-        self._fit(samples.for_many_passes(), as_targets(y, len(samples)))
-        return self
+        """Learn the within-class covariance.
 
-    def _fit(self, X: Blocks, targets: Targets) -> Array:
-        """Gives the centred class means.
+        Parameters
+        ----------
+        X : array of shape (n_samples, *sample_shape)
+        y : array of shape (n_samples,)
 
-        The map is `x @ triangle_` or, with few samples, `scale_ x + (x @ axes_) * gains_ @ axes_ᵀ`.
+        Returns
+        -------
+        self
         """
         check_shrinkage(self.shrinkage)
+        X = X if isinstance(X, Blocks) else training_samples(self, X)
+        X, targets = self._labelled(X, y, at_least=1)
         n, size = len(X), X.size
-        few = 2 * n < size
+        few = 2 * n < size  # then the samples' Gram matrix is the cheaper one to factorise
         require_solvable(n if few else size, "The within-class scatter", "Use lower ranks.")
         mean, squares, precision = moments(X)
-        means = class_means(X, mean, targets)
-        centers, unit = mean + means, squares.sum() / n  # the unit keeps fourth powers in range
+        centers = mean + class_means(X, mean, targets)
+        unit = squares.sum() / n  # keeps fourth powers in range
 
         def scatter(R: Array) -> tuple[Array, float]:
             lengths = np.einsum("ij,ij->i", R, R).astype(DOUBLE) / unit
@@ -98,8 +120,8 @@ class Whiten(FeatureExtractor):
         self.triangle_ = self.axes_ = self.gains_ = None
         self.scale_ = self.shrinkage_ = 1.0
         noise = rounding_noise(precision)
-        if np.trace(S) <= noise**2 * n * (1e3 + np.square(mean).sum() / unit):
-            return means
+        if np.trace(S) <= noise**2 * n * (_CENTERING_SLACK + np.square(mean).sum() / unit):
+            return self
 
         auto = self.shrinkage == "auto"
         asked = ledoit_wolf(S, fourth_powers, n, size) if auto else float(self.shrinkage)
@@ -117,19 +139,24 @@ class Whiten(FeatureExtractor):
             S *= weight
             S.flat[:: size + 1] += floor
             self.triangle_ = inverse_cholesky(S).astype(precision, copy=False)
-        return means
+        return self
 
     def _features(self, block: Array) -> Array:
-        return self._apply(_core.residuals(block, self.mean_, precision_of(block.dtype)))
+        centered = _core.residuals(block, self.mean_, precision_of(block.dtype))
+        return whitened(centered, self)
 
-    def _apply(self, rows: Array, *, transposed: bool = False) -> Array:
-        """Centred rows times the whitening matrix, or its transpose."""
-        if self.triangle_ is not None:
-            W = self.triangle_.astype(rows.dtype, copy=False)
-            return _core.product(rows, W.T if transposed else W, upper=not transposed)
-        if self.axes_ is None or self.gains_ is None:
-            return rows
-        axes = self.axes_.astype(rows.dtype, copy=False)
-        whitened = _core.product(_core.product(rows, axes) * self.gains_.astype(rows.dtype), axes.T)
-        whitened += self.scale_ * rows
-        return whitened
+    def _weight_maps(self, coef: Array) -> Array:
+        return whitened(coef, self, transposed=True)
+
+
+def whitened(rows: Array, whiten: Whiten, *, transposed: bool = False) -> Array:
+    """Centred rows times a fitted whitening matrix, or its transpose."""
+    if whiten.triangle_ is not None:
+        W = whiten.triangle_.astype(rows.dtype, copy=False)
+        return _core.product(rows, W.T if transposed else W, upper=not transposed)
+    if whiten.axes_ is None or whiten.gains_ is None:
+        return rows
+    axes = whiten.axes_.astype(rows.dtype, copy=False)
+    result = _core.product(_core.product(rows, axes) * whiten.gains_.astype(rows.dtype), axes.T)
+    result += whiten.scale_ * rows
+    return result
