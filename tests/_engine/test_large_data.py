@@ -69,7 +69,7 @@ def test_from_disk(method, kind, tmp_path, monkeypatch):
 @pytest.mark.parametrize("method", [ks.MPCA(), ks.MPCALDA()], ids=repr)
 def test_no_whole_copy_is_made(method, tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "MAX_BLOCK_SAMPLES", 1000)
-    source = on_disk("hdf5", tmp_path, np.tile(X, (100, 1, 1)).astype(float))
+    source = on_disk("hdf5", tmp_path, np.tile(X, (100, 4, 4)).astype(float))
     labels = np.tile(y, 100)
     peak = peak_growth(lambda: clone(method).fit(source, labels))
     assert peak < source.nbytes / 3

@@ -54,3 +54,11 @@ def test_mpca_lda_is_lda_of_the_best_cores():
 def test_too_many_components():
     with pytest.raises(ValueError, match=r"n_components must be .* from 1 to 3"):
         LDA(4).fit(*oracle.labelled((6,)))
+
+
+def test_lda_without_standardising_is_that_of_mpca_lda():
+    X, y = oracle.labelled((6,))
+    X *= np.geomspace(1, 30, 6)
+    found, expected = (m.fit_transform(X, y) for m in (LDA(standardize=False), MPCALDA((None,))))
+    assert_allclose(found, expected, atol=1e-9)
+    assert not np.allclose(found, LDA().fit_transform(X, y), atol=0.1)

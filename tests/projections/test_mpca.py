@@ -65,3 +65,16 @@ def test_tolerance_stops_early():
     X, _ = oracle.labelled((5, 4))
     model = MPCA(2, max_iter=500, tol=1e-6).fit(X)
     assert 1 < model.n_iter_ == len(model.factor_steps_) < 500
+
+
+@pytest.mark.parametrize("ranks", [(3, 2, 2), (None, 2, 3), (None, None, None), 0.8])
+@pytest.mark.parametrize("max_iter", [0, 2])
+def test_eigenvalues_and_the_variance_kept(ranks, max_iter):
+    X = np.pad(oracle.labelled((5, 3, 4))[0], [(0, 0), (0, 1), (0, 0), (0, 0)])
+    model = MPCA(ranks, max_iter=max_iter).fit(X)
+    centered = X - X.mean(axis=0)
+    for mode, values in enumerate(model.eigenvalues_):
+        expected = np.linalg.eigvalsh(oracle.scatter(centered, [], mode))[::-1]
+        assert_allclose(values, expected, atol=1e-9)
+    share = np.square(model.transform(X)).sum() / np.square(centered).sum()
+    assert model.variance_kept_ == pytest.approx(share)

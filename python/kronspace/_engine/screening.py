@@ -47,13 +47,13 @@ def usable_rows(X: Blocks, targets: Targets) -> Array:
 
 
 def _outliers(X: Blocks, targets: Targets) -> Array:
-    """The samples that lie far from the centre, by the standard of all and of their own class."""
+    """The samples that lie far from the centre, by the standard of their class and of most."""
     y = targets.y_encoded
     some = _flat(X, np.sort(_some(np.argsort(y, kind="stable"), _MEDIAN_SAMPLES)))
     distances = _distances(X, np.sort(some, axis=0)[None, len(some) // 2])
     middles = targets.counts.cumsum() - targets.counts + (targets.counts - 1) // 2
     class_medians = distances[np.lexsort((distances, y))[middles]]
-    usual = np.maximum(class_medians[y], np.median(distances))
+    usual = np.maximum(class_medians[y], np.median(class_medians))
     far = (distances > OUTLIER_DISTANCE * usual) & (usual > 0)
     return far & (np.count_nonzero(far) <= max(1, MAX_OUTLIER_SHARE * len(X)))
 
@@ -100,7 +100,7 @@ def _pairwise(samples: Array) -> Array:
 
 def _distances(X: Blocks, points: Array) -> Array:
     """From each sample to the nearest of the points."""
-    return np.asarray(X.map(lambda block: np.sqrt(_core.nearest(points, block, 1, False)[0][:, 0])))
+    return np.asarray(X.map(lambda block: _core.nearest(points, block, 1, False)[0][:, 0]))
 
 
 @dataclass(frozen=True)
