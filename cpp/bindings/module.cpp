@@ -28,9 +28,22 @@ static std::vector<std::string> cpu_instruction_sets() {
   return sets;
 }
 
+/// Python refuses the jobs that plainly cannot fit. This is for those that run out on the way.
+static void explain_bad_alloc(std::exception_ptr error) {
+  try {
+    if (error) std::rethrow_exception(error);
+  } catch (const std::bad_alloc&) {
+    PyErr_SetString(PyExc_MemoryError,
+                    "There is not enough memory for this computation. Use fewer or smaller samples "
+                    "(see Resize), lower ranks, float32 data or fewer threads (OMP_NUM_THREADS). "
+                    "If the estimator has n_landmarks, set it.");
+  }
+}
+
 PYBIND11_MODULE(KRONSPACE_MODULE, m) {
   main_thread =
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  py::register_local_exception_translator(explain_bad_alloc);
   m.def("cpu_instruction_sets", &cpu_instruction_sets);
   m.def("max_threads", &max_threads);
   m.def("release_threads", &release_threads);

@@ -96,6 +96,7 @@ def test_jobs_past_the_memory_are_refused_with_advice():
     assert [line.split()[0] for line in output[:3]] == ["MemoryError"] * 3
     assert "n_landmarks" in output[0]
     assert "Resize" in output[1]
+    assert "fewer or smaller samples" in output[2]
     assert output[3] == "(2, 2)"
 
 
