@@ -10,8 +10,7 @@
 #include <optional>
 #include <string>
 
-#include "kronspace/samples.hpp"
-#include "kronspace/threads.hpp"
+#include "kronspace/mode_product.hpp"
 
 namespace kronspace::bindings {
 
@@ -125,6 +124,8 @@ template <class Kernel>
 py::object run(Kernel kernel) {
   return py::cast(released(kernel));
 }
+
+void check_factors(const Factors& factors, const Shape& shape);
 
 void bind_samples(py::module_& m);
 void bind_tensors(py::module_& m);

@@ -3,7 +3,7 @@
 
 namespace kronspace::bindings {
 
-static void check_factors(const Factors& factors, const Shape& shape) {
+void check_factors(const Factors& factors, const Shape& shape) {
   require(factors.size() == shape.size(), "there must be one factor, or None, for each mode");
   double largest = 1;  // no product on the way has more values
   for (std::size_t k = 0; k < shape.size(); ++k) {

@@ -115,5 +115,14 @@ def gabor(
     slope: float,
     damping: float,
     reflect: bool,
+    shifts: Sequence[tuple[int, int]],
+    fold: bool,
+    factors: Sequence[_Array | None],
 ) -> _Array:
-    """The flat float32 tensors of `kronspace.Gabor`. Checks the ranges of its settings."""
+    """The float32 result of `preprocessing._gabor.gabor_features`, one flat row an image."""
+
+def mirror_fold(tensors: _Array, orientations: int, sign: float) -> _Array:
+    """The left half of each Gabor tensor, plus `sign` times that of the mirror image's, flat."""
+
+def blank_images(X: _Array) -> _Array:
+    """Which images have a range of at most 1e-4 of their brightest pixel."""

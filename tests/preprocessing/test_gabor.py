@@ -4,15 +4,19 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import correlate2d
+from sklearn import config_context
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_set_output_transform_pandas,
+    parametrize_with_checks,
+)
 from threadpoolctl import threadpool_limits
 
-from kronspace import MPCA, Gabor, _core
-from kronspace.faces._augmentations import halves
+from kronspace import MPCA, Gabor
+from kronspace.preprocessing._gabor import gabor_features, is_blank, mirror_parts
 
 
-def direct(image, gabor):
+def direct(image, gabor, shift=(0, 0)):
     """Gabor's docstring, with one 2-D correlation for each filter."""
     logs = np.log(image / image.mean() + gabor.offset)
     magnitudes = []
@@ -29,6 +33,7 @@ def direct(image, gabor):
             magnitudes.append(np.abs(correlate2d(padded, kernel, "valid")))
     cells = np.stack(magnitudes, axis=-1)
     for axis, size in enumerate(image.shape):
+        cells = cells.take(np.arange(size) - shift[axis], axis, mode="clip")
         if size > 1:
             even = np.arange(0, size - 1, 2)
             cells = (cells.take(even, axis) + cells.take(even + 1, axis)) / 2
@@ -96,17 +101,63 @@ def test_same_bits_at_any_thread_count_and_place_in_the_batch():
         assert_array_equal(Gabor().transform(X[::-1]), alone[::-1])
 
 
-def test_images_of_one_shade_give_zeros():
-    X = pictures(3, 16, 16)
-    X[0], X[2] = 0, 200
-    lengths = np.linalg.norm(Gabor().transform(X).reshape(3, -1), axis=1)
-    assert_allclose(lengths, [0, 1, 0], rtol=1e-5)
+def test_just_the_blank_images_give_zeros():
+    noise = pictures(16, 16) / 255
+    X = np.array([0 * noise, noise, 200 + 0 * noise, 1 + 5e-5 * noise, 1 + 2e-4 * noise])
+    lengths = np.linalg.norm(Gabor().transform(X).reshape(5, -1), axis=1)
+    assert_allclose(lengths, [0, 1, 0, 0, 1], rtol=1e-5)
+    assert_array_equal(is_blank(X), lengths == 0)
 
 
-def test_mirrored_features_are_those_of_mirrored_images():
-    X = pictures(2, 32, 32)
-    _, mirrored = halves(Gabor().transform(X), 8)
-    assert_allclose(mirrored, Gabor().transform(X[..., ::-1])[:, :, :8], atol=1e-6)
+@pytest.mark.parametrize(("shape", "orientations"), [((32, 32), 8), ((9, 38), 5), ((1, 2), 1)])
+def test_mirror_parts_are_those_of_mirrored_images(isa, shape, orientations):
+    X, gabor = pictures(2, *shape), Gabor(orientations=orientations)
+    half = (shape[1] // 2 + 1) // 2
+    left, right = (gabor.transform(images)[:, :, :half] for images in (X, X[..., ::-1]))
+    kept, changed = mirror_parts(gabor.transform(X), orientations)
+    assert_allclose(kept, left + right, atol=1e-5)
+    assert_allclose(changed, left - right, atol=1e-5)
+    assert_array_equal(gabor_features(gabor, X, fold=True)[:, 0], kept)
+
+
+def test_shifts_move_the_magnitudes(isa):
+    X, gabor = pictures(1, 13, 18), Gabor((2.0, 1.3), 3)
+    shifts = [(0, 0), (0, 1), (-1, 0), (2, -3), (40, 0)]
+    for features, shift in zip(gabor_features(gabor, X, shifts=shifts)[0], shifts, strict=True):
+        assert_allclose(features, direct(X[0], gabor, shift), atol=1e-5)
+
+
+def test_a_shift_equals_moving_a_pattern_that_is_clear_of_the_border():
+    X, gabor = np.pad(pictures(1, 12, 12), [(0, 0), (9, 9), (9, 9)]), Gabor((2.0,))
+    moved = gabor.transform(np.roll(X, (1, -1), axis=(1, 2)))
+    assert_allclose(gabor_features(gabor, X, shifts=[(1, -1)])[:, 0] ** 2, moved**2, atol=1e-6)
+
+
+@pytest.mark.parametrize("fold", [False, True])
+def test_factors_project_each_tensor(isa, fold):
+    X, options = pictures(3, 36, 38), {"shifts": [(0, 0), (1, 0)], "fold": fold}
+    X[1] = 7
+    tensors = gabor_features(Gabor(), X, **options)
+    rng = np.random.default_rng(0)
+    factors = [rng.normal(size=(size, size // 3)) for size in tensors.shape[2:]]
+    expected = np.einsum("nsijk,ia,jb,kc->nsabc", tensors, *factors, optimize=True)
+    assert_allclose(gabor_features(Gabor(), X, **options, factors=factors), expected, atol=1e-4)
+
+
+def test_tensors_pass_through_a_pipeline_that_gives_data_frames():
+    X = pictures(6, 12, 10)
+    steps = make_pipeline(Gabor(), MPCA((2, 2, 3)))
+    expected = steps.fit_transform(X)
+    with config_context(transform_output="pandas"):
+        assert_array_equal(steps.fit_transform(X).to_numpy(), expected)
+    frame = steps.set_output(transform="pandas").transform(X)
+    assert_array_equal(frame.to_numpy(), expected)
+    assert len(steps[0].get_feature_names_out()) == 6 * 5 * 32
+
+
+@pytest.mark.filterwarnings("ignore:X has feature names", "ignore:X does not have valid feature")
+def test_signals_give_data_frames():
+    check_set_output_transform_pandas("Gabor", Gabor((2.0,), 2))
 
 
 def test_flat_rows_are_folded_for_a_tensor_method():
@@ -152,18 +203,3 @@ def test_colour_and_other_sizes_are_refused():
         Gabor().transform(pictures(2, 8, 8, 3))
     with pytest.raises(ValueError, match=r"X\[None\]"):
         Gabor().fit(pictures(2, 8, 8)).transform(pictures(8, 8))
-
-
-def test_the_kernel_survives_what_python_would_refuse(isa):
-    def kernel(X, **changes):
-        usual = {"frequencies": [0.01], "orientations": 3, "sigma": 0.5, "offset": 1, "slope": 0}
-        return _core.gabor(X, **{**usual, **changes}, damping=0, reflect=True)
-
-    for pixel in (np.nan, -np.inf, -5.0):
-        assert kernel(np.array([[[pixel, 1], [2, 3]]])).shape == (1, 3)
-    assert kernel(np.ones((0, 1, 1))).shape == (0, 3)
-    for X in (np.ones((2, 3)), np.ones((2, 0, 3)), np.ones((2, 3, 4))[..., ::2]):
-        with pytest.raises(ValueError, match="must"):
-            kernel(X)
-    with pytest.raises(ValueError, match="orientations"):
-        kernel(np.ones((1, 2, 2)), orientations=-1)
