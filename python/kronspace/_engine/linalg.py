@@ -117,7 +117,7 @@ def complete(factor: Array, rank: int) -> Array:
 
 
 def inverse_cholesky(S: Array) -> Array:
-    """The upper triangular W with W^T S W = I. Overwrites S."""
+    """The upper triangular W with W^T S W = I, in the precision of S. Overwrites S."""
     with lapack(S):
         lower = linalg.cholesky(S.T, lower=True, overwrite_a=True, check_finite=False)
-        return linalg.lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T
+        return linalg.get_lapack_funcs("trtri", (lower,))(lower, lower=True, overwrite_c=True)[0].T
