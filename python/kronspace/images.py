@@ -58,7 +58,7 @@ class ImageFile:
     @classmethod
     def on_disk(cls, path: str | os.PathLike[str]) -> "ImageFile":
         """The picture at this path."""
-        return cls(os.fspath(path), partial(Path(path).open, "rb"))
+        return cls(os.fspath(path), partial(_open_binary, Path(path)))
 
 
 ImageSource: TypeAlias = (
@@ -211,6 +211,10 @@ def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     if image.ndim > 2:
         return np.stack([resize(plane, size) for plane in np.moveaxis(image, -1, 0)], axis=-1)
     return np.array(Image.fromarray(image).resize(size[::-1], Image.Resampling.BILINEAR))
+
+
+def _open_binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """MATLAB, NumPy and HDF5 files, split files and the named sets."""
 
-import struct
-import zlib
 from types import SimpleNamespace
 
 import h5py
@@ -13,7 +11,7 @@ import sklearn.datasets
 from scipy.ndimage import gaussian_filter
 
 from kronspace import datasets
-from kronspace.datasets import _arrays
+from kronspace.datasets import _array_files
 
 Y = np.array([3, 3, 1, 1, 2, 2, 2])
 
@@ -181,7 +179,7 @@ def test_npy_files(tmp_path, monkeypatch, cli):
     np.save(y_path := tmp_path / "y.npy", Y)
     assert datasets.load(x_path).y is None
     assert "in 3 classes" in cli("info", x_path, "--labels", y_path)[1]
-    monkeypatch.setattr(_arrays, "_MAPPED_FROM", 0)
+    monkeypatch.setattr(_array_files, "_MAPPED_FROM", 0)
     data = datasets.load(x_path, labels=y_path)
     assert isinstance(data.X, np.memmap)
     np.testing.assert_array_equal(data.X, X)
@@ -190,16 +188,15 @@ def test_npy_files(tmp_path, monkeypatch, cli):
 
 def test_pickled_arrays_are_not_loaded(tmp_path):
     np.savez(tmp_path / "set.npz", X=pictures(6, 5), y=Y.astype(object))
-    with pytest.raises(ValueError, match=r"y\.npy is not a readable array of numbers or str"):
+    with pytest.raises(ValueError, match=r"y holds pickled objects"):
         datasets.load(tmp_path / "set.npz")
 
 
 def test_arrays_past_the_limit_are_refused_from_their_headers(tmp_path):
     with h5py.File(tmp_path / "huge.h5", "w") as file:
         file.create_dataset("X", (10**6, 10**5), "f8", chunks=(100, 100))
-    claim = zlib.compress(struct.pack("<II", 14, 2**32 - 8))
-    variable = struct.pack("<II", 15, len(claim)) + claim
-    (tmp_path / "huge.mat").write_bytes(b"MATLAB 5.0".ljust(124) + b"\0\1IM" + 5 * variable)
+    sparse = scipy.sparse.csc_array((10**6, 10**4))
+    scipy.io.savemat(tmp_path / "huge.mat", {"X": sparse}, do_compression=True)
     for name in ("huge.h5", "huge.mat"):
         with pytest.raises(ValueError, match="past the limit of 16 GiB"):
             datasets.load(tmp_path / name)

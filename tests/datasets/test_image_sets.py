@@ -79,7 +79,11 @@ def test_zip_names_that_do_not_state_their_encoding(folder, encoding):
     write(folder, ["Q" * len(name) + "/1.png", "Al/1.png"])
     path = zipped(folder)
     path.write_bytes(path.read_bytes().replace(b"Q" * len(name) + b"/", name + b"/"))
-    assert datasets.load(path).y.tolist() == ["Al", "Zoë"]
+    if encoding != "utf-8":
+        with pytest.raises(ValueError, match="--encoding"):
+            datasets.load(path)
+    options = {} if encoding == "utf-8" else {"encoding": encoding}
+    assert datasets.load(path, **options).y.tolist() == ["Al", "Zoë"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,10 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
@@ -23,17 +26,21 @@ stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
 DataOptions: TypeAlias = dict[str, Any]
 """Keyword arguments of `datasets.load`."""
 
-DATA_HELP = "A folder or zip of images, a CSV list, a .mat, .npz or .npy file, digits or olivetti."
+DATA_HELP = "A folder or zip of images, a CSV, .mat, .npz, .npy or HDF5 file, digits or olivetti."
 
 _DATA_OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "size": (str, "HxW", "Resize the images."),
+    "color": (bool, None, "Keep red, green and blue as a last mode."),
     "shape": (str, "HxW", "The shape of samples that are stored flat."),
     "pixel_order": (Literal["rows", "columns"], None, "How they were flattened."),
     "samples": (str, "NAME", "The variable that holds the samples."),
-    "labels": (str, "NAME", "The variable, column or .npy file that holds the labels."),
+    "labels": (str, "NAME", "The variable, column, or .npy or text file that holds the labels."),
+    "per_class": (int, "N", "For data with no labels: each class is a run of N samples."),
+    "groups": (str, "NAME", "The subjects, runs or days, given like the labels; or none."),
+    "sets": (str, "NAME", "The sequences or videos, given like the labels."),
     "sample_axis": (int, "AXIS", "The axis that counts the samples."),
     "label_pattern": (str, "REGEX", "Its first group is the label in each file name."),
-    "encoding": (str, "NAME", "The encoding of a CSV list that is not in Unicode."),
+    "encoding": (str, "NAME", "The encoding of a CSV file, or of the names in a zip."),
 }
 
 
@@ -106,7 +113,10 @@ def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(command, eval_str=True).parameters
     parameters = [parameter for name, parameter in own.items() if name != "data_options"]
     for name, (kind, metavar, text) in _DATA_OPTIONS.items():
-        flag = typer.Option(metavar=metavar, help=text, rich_help_panel="Reading the data")
+        spelling = f"--{name.replace('_', '-')}"
+        flag = typer.Option(
+            spelling, metavar=metavar, help=text, rich_help_panel="Reading the data"
+        )
         parameters.append(
             inspect.Parameter(
                 name,
@@ -125,13 +135,29 @@ def read_data(source: str | Path, options: DataOptions | None = None) -> "Datase
     from ..datasets import load
 
     arguments: DataOptions = {"size": "auto", **(options or {})}
-    return load(str(source), **arguments)
+    with _killed_by_ctrl_c(Path(source).suffix.lower() in (".h5", ".hdf5", ".mat")):
+        return load(str(source), **arguments)
+
+
+@contextmanager
+def _killed_by_ctrl_c(is_needed: bool) -> Iterator[None]:
+    """HDF5 can spin for ever on a damaged file, and Python handles no signal until it returns."""
+    if not is_needed or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def load_data(source: str | Path, options: DataOptions | None = None) -> "Dataset":
     """Read labelled samples, and say on stderr what was understood."""
+    from ..datasets._reading import HOW_TO_LABEL
+
     data = read_data(source, options)
     if data.y is None:
-        raise ValueError(f"{source} holds no labels: give --labels with a .npy file of them")
+        raise ValueError(f"{source} holds no labels: {HOW_TO_LABEL}")
     note(f"{source}: {data.summary()}; {'; '.join(data.notes)}")
     return data

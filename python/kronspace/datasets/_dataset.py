@@ -1,7 +1,7 @@
 """What every reader returns."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,20 +18,27 @@ class Dataset:
     Attributes
     ----------
     X : ndarray of shape (n_samples, *sample_shape)
-        The samples, in the type they were stored in. Images are upright and grey.
+        The samples, in the type they were stored in. Images are upright, and grey unless colour
+        was asked for. With `lazy=True`, an `ImageFile` for each sample, `(n_samples,)`.
     y : ndarray of shape (n_samples,)
-        Strings from folders, file names and lists; as stored from array files. `None` for a
-        .npy file that came without labels.
+        Strings from folders, file names and lists; as stored from array files. `None` if the
+        source has no labels.
     files : tuple of str
         The image file of each sample; empty for other sources.
     notes : tuple of str
         The choices made in reading, such as where the labels came from.
+    groups : ndarray of shape (n_samples,) or None
+        The subject, run or day of each sample. An evaluation keeps a group on one side of a split.
+    sets : ndarray of shape (n_samples,) or None
+        The sequence or video of each sample. An evaluation names each set as a whole.
     """
 
     X: np.ndarray
     y: Any
     files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    groups: Any = None
+    sets: Any = None
 
     def __repr__(self) -> str:
         return f"<Dataset: {self.summary()}>"
@@ -39,6 +46,8 @@ class Dataset:
     def summary(self) -> str:
         """The counts and the sample shape, in one line."""
         samples = f"{counted(len(self.X), 'sample')} of {shape_text(self.X.shape[1:])}"
+        if self.X.dtype == object:
+            samples = counted(len(self.X), "image")
         if self.y is None:
             return f"{samples}, with no labels"
         counts = np.unique(self.y, return_counts=True)[1]
@@ -48,6 +57,19 @@ class Dataset:
     def name_of(self, index: int) -> str:
         """The file of a sample, or else its index."""
         return self.files[index] if self.files else f"sample {index}"
+
+
+def assembled(
+    X: np.ndarray, found: dict[str, np.ndarray], *notes: str, files: tuple[str, ...] = ()
+) -> Dataset:
+    """Samples, with whichever of labels, groups and sets were `found`."""
+    y, groups, sets = map(found.get, ("labels", "groups", "sets"))
+    return Dataset(X, y, files, tuple(filter(None, notes)), groups, sets)
+
+
+def noted(data: Dataset, *notes: str, **changes: Any) -> Dataset:
+    """The data set after a further step of reading."""
+    return replace(data, notes=(*data.notes, *notes), **changes)
 
 
 def duplicates(X: ArrayLike) -> list[np.ndarray]:

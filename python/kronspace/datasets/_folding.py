@@ -32,19 +32,28 @@ def fold(
     return X.reshape(len(X), *shape), note
 
 
-def _guess_shape(X: np.ndarray, by_columns: bool, path: Path) -> tuple[int, ...]:
+def likely_shapes(X: np.ndarray, by_columns: bool) -> list[tuple[int, int]]:
+    """The sizes that flat images could have, the likeliest first; none if they are no images."""
     n = X.shape[1]
-    sides = [side for side in range(_SHORTEST_SIDE, math.isqrt(n) + 1) if n % side == 0]
-    runs = {run for side in sides if n <= _WIDEST_ASPECT * side**2 for run in (side, n // side)}
+    runs = {run for side in _shorter_sides(n) for run in (side, n // side)}
     some = X[:: -(-len(X) // _SAMPLES_TRIED)].astype(np.float64)
-    roughness = {run: _roughness(some, run) for run in runs}
-    runs_in_order = sorted(runs, key=lambda run: (roughness[run], run))
-    choices = [(run, n // run) if by_columns else (n // run, run) for run in runs_in_order]
-    if not choices or roughness[runs_in_order[0]] > _CLEARLY_SMOOTH:
+    ranked = sorted((_roughness(some, run), run) for run in runs)
+    if not ranked or ranked[0][0] > _CLEARLY_SMOOTH:
+        return []
+    return [(run, n // run) if by_columns else (n // run, run) for _, run in ranked]
+
+
+def _shorter_sides(n: int) -> list[int]:
+    sides = range(_SHORTEST_SIDE, math.isqrt(n) + 1)
+    return [side for side in sides if n % side == 0 and n <= _WIDEST_ASPECT * side**2]
+
+
+def _guess_shape(X: np.ndarray, by_columns: bool, path: Path) -> tuple[int, ...]:
+    n, side = X.shape[1], math.isqrt(X.shape[1])
+    if not (choices := likely_shapes(X, by_columns)):
         # Nothing looks like a picture. Square images are the custom in MATLAB files all the same.
-        is_square = math.isqrt(n) ** 2 == n and bool(choices)
-        return (math.isqrt(n),) * 2 if is_square and by_columns else (n,)
-    if choices[0][0] == choices[0][1]:
+        return (side, side) if by_columns and side**2 == n and side >= _SHORTEST_SIDE else (n,)
+    if choices[0] == (side, side):
         return choices[0]
     raise ValueError(
         f"{path} does not record the size of its images of {n:,} pixels. Give {option('shape')} "

@@ -1,50 +1,40 @@
-"""Find the image files of a folder or a zip archive, and stack them."""
+"""Find the images of a folder or a zip archive, and their labels."""
 
-import io
 import os
 import re
 import warnings
-import zipfile
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
-from typing import IO, Literal, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.memory import require_memory
-from .._utils.text import counted, listed, shape_text
-from ..images import read_image, resize
+from .._utils.text import listed
+from ..images import ImageFile
+from ._archives import members
 from ._dataset import Dataset
-from ._labels import IMAGE_SUFFIX, Parts, composed, labels_of
-from ._reading import MAX_IMAGE_FILE_BYTES, check_unpacked_size, natural_key, option, parsing
-
-Size: TypeAlias = tuple[int, int] | Literal["auto"] | None
+from ._labels import IMAGE_SUFFIX, Parts, by_pattern, clean_label, composed, labels_of
+from ._reading import Request, natural_key, option
+from ._stacking import is_array, refuse_scans, unread
 
 _HIDDEN = re.compile(r"\..*|__MACOSX|@eaDir|\$RECYCLE\.BIN|Icon\r", re.DOTALL)
 _DOCUMENT = re.compile(
-    r"(readme|licen[cs]e|copying)\b.*|.*\.(txt|md|csv|json|xml|html|ini|db|log|py|lock)", re.I
+    r"(readme|licen[cs]e|copying)\b.*|.*\.(txt|md|csv|json|xml|html|ini|db|log|py|lock|npy)", re.I
 )
 _SIGNATURE = re.compile(
-    rb"\xff\xd8|\x89PNG|P[1-6]\s|GIF8|BM....\0\0\0\0|II\*\0|MM\0\*|RIFF....WEBP|\0\0\0\x0cjP",
+    rb"\xff\xd8|\x89PNG|P[1-6]\s|GIF8|BM....\0\0\0\0|II[*+]\0|MM\0[*+]|RIFF....WEBP|\0\0\0\x0cjP"
+    rb"|....ftyp(avif|hei[cx]|mif1)",
     re.DOTALL,
 )
-_SIZES_SAMPLED = 101
+_ARRAYS_PER_IMAGE = 4  # with more .npy files than this, the images are previews and not the samples
 
 
-@dataclass(frozen=True)
-class File:
-    """A file on disk or in an archive."""
+class _Entry(NamedTuple):
+    """A file, and its path below the folder or archive."""
 
-    name: str
-    parts: Parts  # the path below the folder or archive
-    open: Callable[[], IO[bytes]]
-
-    @classmethod
-    def on_disk(cls, path: Path, parts: Parts = ()) -> "File":
-        return cls(str(path), parts, lambda: path.open("rb"))
+    parts: Parts
+    file: ImageFile
 
     def is_image(self) -> bool:
         """By its extension or its first bytes. An empty file counts, so that it is reported."""
@@ -52,13 +42,9 @@ class File:
             return True
         if _DOCUMENT.fullmatch(self.parts[-1]):
             return False
-        with self.open() as file:
-            start = file.read(12)
+        with self.file.open() as opened:
+            start = opened.read(12)
         return not start or bool(_SIGNATURE.match(start))
-
-    def read(self) -> np.ndarray:
-        with self.open() as file:
-            return read_image(file, name=self.name)
 
 
 def image_files(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -76,86 +62,62 @@ def image_files(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     """
     found = []
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        found += [Path(file.name) for file in _images(_walk(path))] if path.is_dir() else [path]
+        if path.is_dir():
+            found += [Path(e.file.name) for e in _in_order(filter(_Entry.is_image, _walk(path)))]
+        else:
+            found.append(path)
     return found
 
 
-def read_folder(folder: Path, size: Size, label_pattern: str | None) -> Dataset:
-    return _labelled(list(_walk(folder)), folder, size, label_pattern)
+def read_image_set(source: Path, request: Request) -> Dataset:
+    """The labelled files of a folder or an archive, unread."""
+    found = list(_walk(source) if source.is_dir() else _unzip(source, request.encoding))
+    entries = _samples(found, source)
+    others = sorted({entry.parts for entry in found} - {entry.parts for entry in entries})
+    passed = f"passed over {listed(map('/'.join, others), 3)}" if others else ""
+    try:
+        labels, rule = labels_of(
+            [e.parts for e in entries], request.label_pattern, source.is_file()
+        )
+    except ValueError:
+        if not request.per_class:
+            raise
+        labels, rule = [""] * len(entries), ""
 
-
-def read_zip(path: Path, size: Size, label_pattern: str | None) -> Dataset:
-    with parsing(path, "zip archive"):
-        try:  # macOS and Linux write UTF-8 names without marking them
-            archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
-        except UnicodeDecodeError:
-            archive = zipfile.ZipFile(path)
-    with archive:
-        check_unpacked_size(sum(info.file_size for info in archive.infolist()), path, held=False)
-        return _labelled(list(_members(archive)), path, size, label_pattern)
-
-
-def stack(files: Sequence[File], labels: Sequence[str], size: Size, note: str) -> Dataset:
-    """Decode the files into one array, one at a time."""
-    X, notes = np.empty(0), [note]
-    for index, file in enumerate(files):
-        image = resize(file.read(), size) if isinstance(size, tuple) else file.read()
-        if index > 0 and image.shape != X.shape[1:]:
-            if size == "auto":
-                return stack(files, labels, _usual_size(files), f"{note}; images of several sizes")
-            raise ValueError(
-                f"{files[0].name} is {shape_text(X.shape[1:])} but {file.name} is "
-                f"{shape_text(image.shape)}: give {option('size')} to resize them all"
-            )
-        if index == 0 or image.itemsize > X.itemsize:  # a 16-bit image widens the whole stack
-            require_memory(
-                len(files) * image.nbytes,
-                f"Loading {counted(len(files), 'image')} of {shape_text(image.shape)}",
-                f"Give a smaller {option('size')}.",
-            )
-            X, earlier = np.empty((len(files), *image.shape), image.dtype), X[:index]
-            X[:index] = earlier if index else 0
-        X[index] = image
-    if isinstance(size, tuple):
-        notes.append(f"resized to {shape_text(size)}")
-    return Dataset(X, np.array(labels), tuple(file.name for file in files), tuple(notes))
-
-
-def _usual_size(files: Sequence[File]) -> tuple[int, int]:
-    """The size of most images, or else the median one by area."""
-    shapes = [file.read().shape for file in files[:: -(-len(files) // _SIZES_SAMPLED)]]
-    shape, count = Counter(shapes).most_common(1)[0]
-    return shape if 2 * count > len(shapes) else sorted(shapes, key=np.prod)[(len(shapes) - 1) // 2]
-
-
-def _labelled(found: list[File], source: Path, size: Size, pattern: str | None) -> Dataset:
-    files = _images(found)
-    if not files:
-        others = f", only {listed((file.parts[-1] for file in found), 4)}" if found else ""
-        raise ValueError(f"{source} holds no images{others}")
-    labels, rule = labels_of([file.parts for file in files], pattern, zipped=source.is_file())
-    strays = [file.name for file, label in zip(files, labels, strict=True) if label is None]
-    if 2 * len(strays) >= len(files):
+    strays = [e.file.name for e, label in zip(entries, labels, strict=True) if label is None]
+    if 2 * len(strays) >= len(entries):
         raise ValueError(
             f"{source} has images both in folders and beside them ({listed(strays, 2)}): "
             f"move them, or give {option('label_pattern')}"
         )
     if strays:
-        warnings.warn(f"left out, as no folder gives a label: {listed(strays, 3)}", stacklevel=4)
-    kept = [file for file, label in zip(files, labels, strict=True) if label is not None]
-    data = stack(kept, [label for label in labels if label is not None], size, rule)
-    if others_found := sorted({file.parts for file in found} - {file.parts for file in files}):
-        passed = f"passed over {listed(('/'.join(parts) for parts in others_found), 3)}"
-        return replace(data, notes=(*data.notes, passed))
-    return data
+        warnings.warn(f"left out, as no folder gives a label: {listed(strays, 3)}", stacklevel=3)
+    kept = [entry for entry, label in zip(entries, labels, strict=True) if label is not None]
+    texts = {"labels": [label for label in labels if label is not None]}
+    for role, pattern in request.named.items():
+        texts[role] = by_pattern([entry.parts for entry in kept], pattern, role.removesuffix("s"))
+        rule += f", {role} by the pattern {pattern}"
+    clean = cache(clean_label)
+    columns = {role: np.array([*map(clean, each)]) for role, each in texts.items()}
+    return unread([entry.file for entry in kept], columns, rule, passed)
 
 
-def _images(files: Iterable[File]) -> list[File]:
+def _samples(found: list[_Entry], source: Path) -> list[_Entry]:
+    images = list(filter(_Entry.is_image, found))
+    arrays = [entry for entry in found if is_array(entry.file)]
+    if not images and not arrays:
+        refuse_scans(entry.file for entry in found)
+        others = f", only {listed((entry.parts[-1] for entry in found), 4)}" if found else ""
+        raise ValueError(f"{source} holds no images{others}")
+    return _in_order(arrays if len(arrays) > _ARRAYS_PER_IMAGE * len(images) else images)
+
+
+def _in_order(entries: Iterable[_Entry]) -> list[_Entry]:
     key = cache(natural_key)
-    return sorted(filter(File.is_image, files), key=lambda file: [*map(key, file.parts)])
+    return sorted(entries, key=lambda entry: [*map(key, entry.parts)])
 
 
-def _walk(folder: Path, above: Parts = (), ancestors: tuple[Path, ...] = ()) -> Iterator[File]:
+def _walk(folder: Path, above: Parts = (), ancestors: tuple[Path, ...] = ()) -> Iterator[_Entry]:
     if (real := folder.resolve()) in ancestors:  # a link back up the tree
         return
     with os.scandir(folder) as entries:
@@ -165,24 +127,11 @@ def _walk(folder: Path, above: Parts = (), ancestors: tuple[Path, ...] = ()) -> 
         if entry.is_dir():
             yield from _walk(folder / entry.name, parts, (*ancestors, real))
         elif entry.is_file() or entry.is_symlink():  # a broken link is reported, not dropped
-            yield File.on_disk(folder / entry.name, parts)
+            yield _Entry(parts, ImageFile.on_disk(folder / entry.name))
 
 
-def _members(archive: zipfile.ZipFile) -> Iterator[File]:
-    for info in archive.infolist():
-        path = composed(info.filename).replace("\\", "/")
-        parts = tuple(part for part in path.split("/") if part not in ("", "."))
-        if parts and not path.endswith("/") and not any(map(_HIDDEN.fullmatch, parts)):
-            name = f"{archive.filename}/{path}"
-            yield File(name, parts, partial(_unpack, archive, info, name))
-
-
-def _unpack(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> IO[bytes]:
-    if info.file_size > MAX_IMAGE_FILE_BYTES:
-        raise ValueError(
-            f"{name} unpacks to {info.file_size >> 20:,} MiB, past the limit of "
-            f"{MAX_IMAGE_FILE_BYTES >> 20} MiB for one file: unpack the archive first"
-        )
-    require_memory(2 * info.file_size, f"Unpacking {name}", "Unpack the archive first.")
-    with parsing(name, "member of the archive"), archive.open(info) as member:
-        return io.BytesIO(member.read(info.file_size + 1))  # no further, if the size is a lie
+def _unzip(path: Path, encoding: str | None) -> Iterator[_Entry]:
+    for inside, file in members(path, encoding):
+        parts = tuple(part for part in inside.split("/") if part not in ("", "."))
+        if parts and not inside.endswith("/") and not any(map(_HIDDEN.fullmatch, parts)):
+            yield _Entry(parts, file)

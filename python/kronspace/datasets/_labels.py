@@ -1,15 +1,19 @@
-"""Labels from the paths of image files."""
+"""Labels from the paths of files, and one spelling for each label."""
 
 import re
 import unicodedata
+from collections import Counter
 from pathlib import PurePosixPath
 
 from .._utils.text import listed
 from ._reading import option
 
 IMAGE_SUFFIX = re.compile(
-    r"\.(jpe?g|jpe|jfif|png|p[bgnp]m|gif|bmp|tiff?|webp|jp2|hei[cf]|avif)$", re.IGNORECASE
+    r"\.(jpe?g|jpe|jfif|png|p[bgnp]m|gif|bmp|tiff?|webp|jp2|hei[cf]|hif|avif)$", re.IGNORECASE
 )
+SAMPLE_SUFFIX = re.compile(rf"{IMAGE_SUFFIX.pattern}|\.npy$", re.IGNORECASE)
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[^\W\d_]+|\d+")
 _LAST_PART = re.compile(
     r"""(?<=.)(
         [\s._-]* \(? (?<!\d) \d+ \)?    # ana_3, ana3, ana (3), m-001-01
@@ -29,10 +33,15 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def clean_label(text: str) -> str:
+    """One spelling of what reads the same: accents, kinds of space, full-width letters."""
+    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())
+
+
 def labels_of(paths: list[Parts], pattern: str | None, zipped: bool) -> Labels:
     """The label of each relative path (None for a stray file), and the rule that gave them."""
     if pattern is not None:
-        return [*_by_pattern(paths, pattern)], f"labels by the pattern {pattern}"
+        return [*by_pattern(paths, pattern, "label")], f"labels by the pattern {pattern}"
     tops = []
     while all(len(path) > 1 and path[0] == paths[0][0] for path in paths):
         tops.append(paths[0][0])
@@ -47,7 +56,7 @@ def labels_of(paths: list[Parts], pattern: str | None, zipped: bool) -> Labels:
 
 def _by_name(names: list[str], tops: list[str], zipped: bool) -> Labels:
     """For images that all lie in one folder, below `tops`: a flat set, or one person's folder."""
-    stems = [IMAGE_SUFFIX.sub("", name) for name in names]
+    stems = [clean_label(SAMPLE_SUFFIX.sub("", name)) for name in names]
     labels = [_LAST_PART.sub("", stem, count=1) for stem in stems]
     n_classes = len(set(labels))
     numbered = all(map(str.isdigit, stems))  # 1.png, 2.png
@@ -59,20 +68,41 @@ def _by_name(names: list[str], tops: list[str], zipped: bool) -> Labels:
             f"do the numbers in {listed(names, 2)} count classes or images? Put each class in a "
             f"folder of its own, or give {option('label_pattern')}, such as '(\\d+)'"
         )
-    return [*labels], f"labels from file names less their last part ({names[0]} is {labels[0]})"
+    _refuse_lone_poses(labels)
+    rule = f"labels from file names less their last part ({names[0]} is {labels[0]})"
+    if n_classes == len(names):
+        rule += f"; no class has two images, and {option('label_pattern')} picks other labels"
+    return [*labels], rule
 
 
-def _by_pattern(paths: list[Parts], pattern: str) -> list[str]:
+def _refuse_lone_poses(labels: list[str]) -> None:
+    """Most images are alone in their class, yet their names share a word: ana_front, ana_left."""
+    lone = [label for label, count in Counter(labels).items() if count == 1]
+    words = [_WORD.findall(label) or [label] for label in lone]
+    for end in (0, -1):
+        shared = [count for count in Counter(each[end] for each in words).values() if count > 1]
+        if len(shared) > 1 and 2 * sum(shared) > len(labels):
+            how_many = "no class has" if len(lone) == len(labels) else "few classes have"
+            raise ValueError(
+                f"by their names, {how_many} two images ({listed(lone, 3)}). Give {option('label_pattern')}: "
+                r"'^[^-_ .]+' for the first word, or '(.+)\.' for one image per class"
+            )
+
+
+def by_pattern(paths: list[Parts], pattern: str, what: str) -> list[str]:
+    """The first group of a regular expression in each name or, if it has a slash, each path."""
     try:
         expression = re.compile(composed(pattern))
     except re.error as error:
-        raise ValueError(f"the label pattern {pattern} is no regular expression: {error}") from None
+        raise ValueError(
+            f"the {what} pattern {pattern} is no regular expression: {error}"
+        ) from None
     labels = []
     for path in paths:
         text = str(PurePosixPath(*path)) if "/" in pattern else path[-1]
         match = expression.search(text)
         label = match[min(expression.groups, 1)] if match else None
         if not label:
-            raise ValueError(f"the label pattern {pattern} finds no label in {text}")
+            raise ValueError(f"the {what} pattern {pattern} finds no {what} in {text}")
         labels.append(label)
     return labels

@@ -11,26 +11,33 @@ from typing import Literal
 
 import numpy as np
 
+from .._engine.validation import check_number
 from .._utils.memory import require_memory
 from .._utils.text import counted, shape_text
-from ..images import MAX_PIXELS, read_image, resize
-from ._arrays import read_arrays, read_npy
-from ._dataset import Dataset, duplicates
+from ..images import MAX_PIXELS, ImageFile, read_image
+from ._arrays import read_arrays
+from ._dataset import Dataset, duplicates, noted
 from ._folding import fold
-from ._image_sets import Size, read_folder, read_zip
-from ._lists import read_list
-from ._reading import option
+from ._image_sets import read_image_set
+from ._lists import read_table
+from ._reading import Request, Size, option
+from ._stacking import is_array, refuse_scans, resize_sample, stack
 
 NAMED_SETS = ("digits", "olivetti")
 """The sets that `load` knows by name."""
 
-_ARRAY_OPTIONS = {"shape", "pixel_order", "labels", "sample_axis"}
-_OPTIONS_OF = {  # besides size, which every source takes
+_COMMON_OPTIONS = {"source", "size", "color", "lazy"}
+_FILE_OPTIONS = {"groups", "sets", "per_class", "encoding"}
+_TABLE_OPTIONS = {*_FILE_OPTIONS, "shape", "pixel_order", "labels"}
+_OPTIONS_OF = {
     "named": set(),
-    **{kind: {"label_pattern"} for kind in ("folder", ".zip")},
-    **{kind: {"labels", "encoding"} for kind in (".csv", ".tsv", ".txt")},
-    **{kind: {*_ARRAY_OPTIONS, "samples"} for kind in (".mat", ".npz", ".h5", ".hdf5")},
-    ".npy": _ARRAY_OPTIONS,
+    **{kind: {*_FILE_OPTIONS, "label_pattern"} for kind in ("folder", ".zip")},
+    **dict.fromkeys((".csv", ".tsv", ".txt"), _TABLE_OPTIONS),
+    ".npy": {*_TABLE_OPTIONS, "sample_axis"},
+    **{
+        kind: {*_TABLE_OPTIONS, "sample_axis", "samples"}
+        for kind in (".mat", ".npz", ".h5", ".hdf5")
+    },
 }
 SUFFIXES = [kind for kind in _OPTIONS_OF if kind.startswith(".")]
 
@@ -46,6 +53,11 @@ def load(
     sample_axis: int | None = None,
     label_pattern: str | None = None,
     encoding: str | None = None,
+    groups: str | os.PathLike[str] | Literal[False] | None = None,
+    sets: str | os.PathLike[str] | None = None,
+    per_class: int | None = None,
+    color: bool = False,
+    lazy: bool = False,
 ) -> Dataset:
     """Read a set of labelled samples.
 
@@ -53,8 +65,8 @@ def load(
     ----------
     source : path or name
         A folder or zip archive of images, with a folder for each class or the label in each
-        name; a CSV list of paths and labels; a .mat, .npz, .npy or HDF5 file; `"digits"`, which
-        scikit-learn bundles; or `"olivetti"`, which it downloads.
+        name; a CSV file of paths or values, and labels; a .mat, .npz, .npy or HDF5 file;
+        `"digits"`, which scikit-learn bundles; or `"olivetti"`, which it downloads.
     size : (height, width), int or "auto", optional
         Resize every image. `"auto"` brings images of several sizes to their usual one.
     shape : tuple of int, optional
@@ -64,14 +76,26 @@ def load(
     samples : str, optional
         The variable that holds the samples.
     labels : str, optional
-        The variable or the column that holds the labels; for a .npy file, a second .npy file.
+        The variable or the column that holds the labels, or a .npy or text file of them.
     sample_axis : int, optional
         The axis that counts the samples. By default, the first or last, as the labels' count shows.
     label_pattern : str, optional
         A regular expression whose first group is the label. It is searched for in each file's
         name or, if it has a slash, in its path below `source`.
     encoding : str, optional
-        The encoding of a list that is not in Unicode.
+        The encoding of a text file, or of the names in an archive, that is not in Unicode.
+    groups : str or False, optional
+        The subject, run or day of each sample: given like `labels` or, for a folder or archive,
+        like `label_pattern`. By default, a variable or column called `groups` or `group`;
+        `False` or `"none"` ignores it.
+    sets : str, optional
+        The sequence or video of each sample, given like `groups`.
+    per_class : int, optional
+        For a source with no labels: each class is a run of so many samples. They count from 0.
+    color : bool
+        Keep the red, green and blue of images as a last mode.
+    lazy : bool
+        Unless a size is given, leave image files unread: `X` holds an `ImageFile` for each.
 
     Returns
     -------
@@ -92,30 +116,46 @@ def load(
     >>> load("digits")
     <Dataset: 1,797 samples of 8x8 in 10 classes of 174 to 183>
     """
-    given = {name for name, value in locals().items() if value is not None} - {"source", "size"}
+    given = {name for name, value in locals().items() if value is not None} - _COMMON_OPTIONS
     path, kind = _locate(source)
-    if unused := given - _OPTIONS_OF[kind]:
+    groups = False if groups == "none" else groups
+    if unused := given - _OPTIONS_OF[kind] - ({"groups"} if groups is False else set()):
         raise ValueError(f"{option(min(unused))} does not apply to {source}")
     if pixel_order not in (None, "rows", "columns"):
         raise ValueError(f"the pixel order must be rows or columns, not {pixel_order!r}")
-    new_size = _check_size(size)
-    labels = None if labels is None else str(labels)
+    if per_class is not None:
+        check_number("per_class", per_class, 1, integer=True)
+    request = Request(
+        size=_check_size(size),
+        shape=None if shape is None else _lengths(shape, "shape"),
+        by_columns=pixel_order == "columns" if pixel_order else kind == ".mat",
+        color=color,
+        samples=samples,
+        labels=None if labels is None else str(labels),
+        groups=groups if groups is None or groups is False else str(groups),
+        sets=None if sets is None else str(sets),
+        per_class=per_class,
+        sample_axis=sample_axis,
+        label_pattern=label_pattern,
+        encoding=encoding,
+    )
 
-    if kind == "folder":
-        data = read_folder(path, new_size, label_pattern)
-    elif kind == ".zip":
-        data = read_zip(path, new_size, label_pattern)
+    if kind == "named":
+        data = _named_set(str(source))
+    elif kind in ("folder", ".zip"):
+        data = read_image_set(path, request)
     elif kind in (".csv", ".tsv", ".txt"):
-        data = read_list(path, new_size, labels, encoding)
+        data = read_table(path, request)
     else:
-        if kind == "named":
-            X, y, note = _named_set(str(source))
-        elif kind == ".npy":
-            X, y, note = read_npy(path, labels, sample_axis)
-        else:
-            X, y, note = read_arrays(path, samples, labels, sample_axis)
-        by_columns = pixel_order == "columns" if pixel_order else kind == ".mat"
-        data = _shaped(Dataset(X, y, notes=(note,)), path, new_size, shape, by_columns)
+        data = read_arrays(path, request)
+    if per_class:
+        data = _in_runs(data, per_class, path)
+    if not data.files:
+        data = _shaped(data, path, request)
+    elif lazy and not isinstance(request.size, tuple) and not is_array(data.X[0]):
+        return data
+    else:
+        data = stack(data, request)
     if data.y is not None and not isinstance(data.X, np.memmap):
         _warn_of_conflicts(data)
     return data
@@ -130,6 +170,7 @@ def _locate(source: str | os.PathLike[str]) -> tuple[Path, str]:
         raise FileNotFoundError(errno.ENOENT, reason, os.fspath(source))
     kind = "folder" if path.is_dir() else path.suffix.lower()
     if kind not in _OPTIONS_OF:
+        refuse_scans([ImageFile.on_disk(path)] if path.is_file() else [])
         raise ValueError(f"{path} is not a data set: give a folder, or one of {' '.join(SUFFIXES)}")
     return path, kind
 
@@ -155,40 +196,66 @@ def _check_size(size: object) -> Size:
     return lengths[0], lengths[-1]
 
 
-def _named_set(name: str) -> tuple[np.ndarray, np.ndarray | None, str]:
+def _named_set(name: str) -> Dataset:
     from sklearn import datasets
 
     if name == "digits":
         digits = datasets.load_digits()
-        return digits.images, digits.target, "handwritten digits, from scikit-learn"
+        return Dataset(
+            digits.images, digits.target, notes=("handwritten digits, from scikit-learn",)
+        )
     try:
         faces = datasets.fetch_olivetti_faces()
     except OSError as error:
         raise OSError(f"scikit-learn could not download olivetti: {error}") from error
-    return faces.images, faces.target, "the ORL faces of AT&T Cambridge, from scikit-learn"
+    note = "the ORL faces of AT&T Cambridge, from scikit-learn"
+    return Dataset(faces.images, faces.target, notes=(note,))
 
 
-def _shaped(data: Dataset, path: Path, size: Size, shape: object, by_columns: bool) -> Dataset:
+def _in_runs(data: Dataset, per_class: int, path: Path) -> Dataset:
+    """Label consecutive runs of samples, unless that would overrule the source's own labels."""
+    if data.y is not None and len(set(data.y.tolist())) > 1:
+        if set(np.unique(data.y, return_counts=True)[1]) == {per_class}:
+            return data
+        raise ValueError(
+            f"{path} has labels ({data.notes[0]}), and {option('per_class')} is for sets with none"
+        )
+    if len(data.X) % per_class:
+        raise ValueError(f"{path} has {len(data.X):,} samples, which are not runs of {per_class}")
+    return noted(data, f"labels from runs of {per_class}", y=np.arange(len(data.X)) // per_class)
+
+
+def _shaped(data: Dataset, path: Path, request: Request) -> Dataset:
     """Fold flat samples, then resize them."""
-    X, notes = data.X, list(data.notes)
-    stored = None if shape is None else _lengths(shape, "shape")
+    X, notes, size, shape = data.X, [], request.size, request.shape
     if X.ndim == 2:
-        if stored is None and isinstance(size, tuple) and math.prod(size) == X.shape[1]:
-            stored = size
-        X, note = fold(X, stored, by_columns, path)
+        if shape is None and isinstance(size, tuple) and math.prod(size) == X.shape[1]:
+            shape = size
+        X, note = fold(X, shape, request.by_columns, path)
         notes.append(note)
-    elif stored not in (None, X.shape[1:]):
+    elif shape not in (None, X.shape[1:]):
         raise ValueError(f"{path} is not stored flat: its samples are {shape_text(X.shape[1:])}")
     if isinstance(size, tuple) and size != X.shape[1:]:
-        first = resize(read_image(X[0], name=f"a sample of {path}"), size)
-        require_memory(len(X) * first.nbytes, "Resizing", f"Give a smaller {option('size')}.")
-        resized = (resize(read_image(sample), size) for sample in X)
-        X = np.fromiter(resized, np.dtype((first.dtype, size)), len(X))
+        X = _resized(X, size, path, request.color)
         notes.append(f"resized to {shape_text(size)}")
     if not isinstance(X, np.memmap):
         require_memory(0 if X.flags.c_contiguous else X.nbytes, f"Reading {path}", "Use .npy.")
         X = np.ascontiguousarray(X, X.dtype.newbyteorder("="))
-    return Dataset(X, data.y, notes=tuple(notes))
+    return noted(data, *notes, X=X)
+
+
+def _resized(X: np.ndarray, size: tuple[int, int], path: Path, color: bool) -> np.ndarray:
+    # MATLAB stores doubles as bytes where it can, and a mask would be rounded to two levels.
+    as_floats = X.dtype == np.uint8 and (path.suffix.lower() == ".mat" or X.max() <= 1)
+    to_grey = X.ndim == 4 and X.shape[3] <= 4 and not color
+
+    def resized(sample: np.ndarray) -> np.ndarray:
+        sample = sample.astype(np.float32) if as_floats else sample
+        return resize_sample(read_image(sample) if to_grey else sample, size, path)
+
+    first = resized(X[0])
+    require_memory(len(X) * first.nbytes, "Resizing", f"Give a smaller {option('size')}.")
+    return np.fromiter(map(resized, X), np.dtype((first.dtype, first.shape)), len(X))
 
 
 def _warn_of_conflicts(data: Dataset) -> None:
@@ -198,7 +265,7 @@ def _warn_of_conflicts(data: Dataset) -> None:
         first, other = group[0], group[np.argmax(data.y[group] != data.y[group[0]])]
         warnings.warn(
             f"{counted(len(conflicts), 'sample is', 'samples are')} duplicated under different "
-            f"labels, which bends the rate: {data.name_of(first)} ({data.y[first]}) equals "
+            f"labels, which lowers the accuracy: {data.name_of(first)} ({data.y[first]}) equals "
             f"{data.name_of(other)} ({data.y[other]})",
             stacklevel=3,
         )

@@ -1,7 +1,7 @@
-"""Read the arrays of a MATLAB file up to version 7.
+"""The variables of a MATLAB file up to version 7.
 
 SciPy's reader trusts the type codes in a file and crashes on some damaged ones, and it cannot tell
-how large a file's cells and structs unpack. So the file is inflated and checked here first.
+how large a file's cells and structs unpack. So each variable is inflated and checked here first.
 """
 
 import io
@@ -9,80 +9,92 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ._reading import check_unpacked_size, parsing
+from ._variables import Variable, Variables, matlab_object, variables_in
 
+_KIND = "MATLAB file"
 _HEADER_BYTES = 128
+_DESCRIPTION_BYTES = 1024  # enough for a variable's flags, shape and name
 _MATRIX, _COMPRESSED = 14, 15
 _VALUE_TYPES = {*range(1, 8), 9, 12, 13, 16, 17, 18}
-_CELL, _STRUCT, _SPARSE = 1, 2, 5
+_CELL, _STRUCT, _TEXT, _SPARSE, _OBJECT = 1, 2, 4, 5, 17
 _PLAIN_CLASSES = range(4, 16)  # text, sparse and numeric arrays
 _COMPLEX = 0x800
 
 
-def read_matlab(path: Path) -> dict[str, np.ndarray]:
+def matlab_variables(path: Path) -> Variables:
+    """Only the start of each variable is read."""
+    with parsing(path, _KIND):
+        data = memoryview(np.memmap(path, mode="r"))  # type: ignore[arg-type]
+        if 0 in data[:4]:  # version 4, which has neither compression nor type codes
+            return dict(variables_in(_parse(data), "", path))
+        header = bytes(data[:_HEADER_BYTES])
+        if not (order := {b"IM": "<", b"MI": ">"}.get(header[_HEADER_BYTES - 2 :])):
+            raise ValueError("it does not start as one")
+        stored = _elements(data[_HEADER_BYTES:], order)
+        found = dict(_described(path, header, order, *element) for element in stored)
+    found.pop("", None)  # where MATLAB keeps the contents of objects
+    return found
+
+
+def _described(
+    path: Path, header: bytes, order: str, code: int, stored: memoryview
+) -> tuple[str, Variable]:
+    size, start = len(stored), stored
+    if code == _COMPRESSED:
+        inflated = zlib.decompressobj().decompress(stored[: 1 << 16], _DESCRIPTION_BYTES)
+        size, start = struct.unpack_from(order + "4xI", inflated)[0], memoryview(inflated)[8:]
+    parts = (bytes(part) for _, part in _elements(start, order))
+    flags = struct.unpack_from(order + "I", next(parts))[0]
+    kind = flags & 0xFF
+    if kind == _OBJECT:
+        name, _, type_name = (next(parts).decode("latin-1") for _ in range(3))
+        return name, matlab_object(type_name)
+    lengths = np.frombuffer(next(parts), order + "u4").tolist()
+    name = next(parts).decode("latin-1")
+
+    def read() -> Variables:
+        check_unpacked_size(size, path, held=True)
+        with parsing(path, _KIND):
+            body = _inflated(stored, size) if code == _COMPRESSED else stored
+            _check_array(body, order)
+            value = _parse(b"".join([header, struct.pack(order + "II", _MATRIX, size), body]))
+            return dict(variables_in(value, "", path))
+
+    if kind in (_CELL, _STRUCT):
+        return name, Variable("packed", (size,), read)
+    if kind not in _PLAIN_CLASSES or flags & _COMPLEX or 0 in lengths:
+        return name, Variable("unreadable", problem="is empty, or no array of real numbers")
+    shape = tuple(n for n in (lengths[:-1] if kind == _TEXT else lengths) if n != 1) or (1,)
+    kinds: dict[int, Any] = {_TEXT: "text", _SPARSE: "sparse"}
+    return name, Variable(kinds.get(kind, "numbers"), shape, partial(_only, read, name, path))
+
+
+def _only(read: Any, name: str, path: Path) -> np.ndarray:
+    if (variable := read().get(name)) is None or variable.problem:
+        raise ValueError(f"{path} is not a readable {_KIND}: {name} is damaged")
+    return variable.read()
+
+
+def _parse(data: bytes | memoryview) -> dict[str, Any]:
     import scipy.io
 
-    check_unpacked_size(path.stat().st_size, path, held=True)
-    data = path.read_bytes()
-    if 0 not in data[:4]:  # else version 4, which has neither compression nor type codes
-        data = _inflated(data, path)
-    with parsing(path, "MATLAB file"):
-        return dict(_flatten(scipy.io.loadmat(io.BytesIO(data), simplify_cells=True), path))
+    values = scipy.io.loadmat(io.BytesIO(data), simplify_cells=True)
+    return {name: value for name, value in values.items() if not name.startswith("__")}
 
 
-def cell_array(name: str, cells: list[Any]) -> Iterator[tuple[str, np.ndarray]]:
-    """A cell array of names, or of images of one size, as one array; nothing for any other."""
-    if len({np.shape(cell) for cell in cells}) == 1 and (array := np.array(cells)).dtype != object:
-        yield name, array
-
-
-def _flatten(fields: dict[str, Any], path: Path, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in fields.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, path, f"{prefix}{name}.")
-        elif hasattr(value, "toarray"):
-            check_unpacked_size(math.prod(value.shape) * value.dtype.itemsize, path, held=True)
-            (sparse := value.tocsc()).check_format()
-            if (np.diff(sparse.indptr) < 0).any():  # not checked above if it has no values
-                raise ValueError(f"{name} is damaged")
-            yield prefix + name, sparse.toarray()
-        elif isinstance(value, np.ndarray) and value.dtype == object:
-            yield from cell_array(prefix + name, list(value.ravel()))
-        elif isinstance(value, int | float):
-            yield prefix + name, np.array([value])
-        elif isinstance(value, np.ndarray):  # the rows of a char matrix are padded with spaces
-            yield prefix + name, np.char.rstrip(value) if value.dtype.kind == "U" else value
-
-
-def _inflated(data: bytes, path: Path) -> bytes:
-    """The same file with no compression in it."""
-    with parsing(path, "MATLAB file"):
-        if not (order := {b"IM": "<", b"MI": ">"}.get(data[_HEADER_BYTES - 2 : _HEADER_BYTES])):
-            raise ValueError("it does not start as one")
-        stored = list(_elements(memoryview(data)[_HEADER_BYTES:], order))
-        sizes = [
-            struct.unpack(order + "4xI", zlib.decompressobj().decompress(body[:1024], 8))[0]
-            if code == _COMPRESSED
-            else len(body)
-            for code, body in stored
-        ]
-    check_unpacked_size(sum(sizes), path, held=True)
-    pieces: list[bytes | memoryview] = [data[:_HEADER_BYTES]]
-    with parsing(path, "MATLAB file"):
-        for (code, body), size in zip(stored, sizes, strict=True):
-            if code == _COMPRESSED:
-                stream = zlib.decompressobj()
-                body = memoryview(stream.decompress(body, size + 16))[8 : 8 + size]
-                if not stream.eof or len(body) < size:
-                    raise ValueError("a variable is damaged")
-            _check_array(body, order)
-            pieces += [struct.pack(order + "II", _MATRIX, size), body]
-    return b"".join(pieces)
+def _inflated(stored: memoryview, size: int) -> memoryview:
+    stream = zlib.decompressobj()
+    body = memoryview(stream.decompress(stored, size + 16))[8 : 8 + size]
+    if not stream.eof or len(body) < size:
+        raise ValueError("a variable is damaged")
+    return body
 
 
 def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ._array_files import open_variables
 from ._reading import natural_key
-from ._variables import read_variables
 
 
 def load_splits(
@@ -35,12 +35,12 @@ def load_splits(
 
 
 def _split(file: Path, n_samples: int) -> tuple[np.ndarray, np.ndarray]:
-    variables = read_variables(file)
     sides = []
     for name in ("trainIdx", "testIdx"):
-        indices = variables.get(name, np.empty(0)).ravel()
-        if indices.size == 0 or indices.dtype.kind not in "iuf":
-            raise ValueError(f"{file} is not a split file: it has no indices in {name}")
+        with open_variables(file) as variables:
+            if name not in variables or variables[name].kind != "numbers":
+                raise ValueError(f"{file} is not a split file: it has no indices in {name}")
+            indices = variables[name].read().ravel()
         if (wrong := ~np.isin(indices, np.arange(1, n_samples + 1))).any():
             raise ValueError(
                 f"{file}: {name} holds {indices[wrong][0]}, but the samples are numbered from "

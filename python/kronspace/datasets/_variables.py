@@ -1,68 +1,132 @@
-"""Read the named arrays of a .mat, .npz or HDF5 file."""
+"""The named arrays of a file, known by their shapes and not read until they are chosen."""
 
 import math
-import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from ._matlab import cell_array, read_matlab
+from .._utils.text import shape_text
+from .._utils.types import Shape
 from ._reading import check_unpacked_size, parsing
 
-_HDF5 = "HDF5 or MATLAB v7.3 file"
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """An array, with the axes that its writer saw, or something that stands in the place of one.
+
+    ``packed`` is a MATLAB cell array or struct: its `shape` is its size in bytes, and `read` gives
+    the variables inside. ``cells`` are arrays of several shapes. An ``object`` may hold labels,
+    but only MATLAB reads it. A cell array keeps its `cells`, as their rows may be classes.
+    """
+
+    kind: Literal["numbers", "sparse", "text", "cells", "packed", "object", "unreadable"]
+    shape: Shape = ()
+    read: Callable[[], Any] = dict
+    cells: np.ndarray | None = None
+    problem: str = ""
+
+    @classmethod
+    def of(cls, array: np.ndarray, cells: np.ndarray | None = None) -> "Variable":
+        """An array that is at hand."""
+        return cls.stored(array.dtype, array.shape, lambda: array, cells)
+
+    @classmethod
+    def stored(
+        cls, dtype: np.dtype, shape: Shape, read: Callable[[], Any], cells: np.ndarray | None = None
+    ) -> "Variable":
+        """An array that a header describes."""
+        if dtype.kind not in "biufUS" or 0 in shape:
+            return cls("unreadable", problem="is empty, or no array of real numbers or str")
+        return cls("text" if dtype.kind in "US" else "numbers", shape, read, cells)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("numbers", "sparse")
+
+    @property
+    def is_vector(self) -> bool:
+        is_array = self.is_numeric or self.kind == "text"
+        return is_array and math.prod(self.shape) == max(self.shape, default=0)
+
+    def __str__(self) -> str:
+        if self.kind == "packed":
+            return "a cell array or struct"
+        return self.problem or shape_text(self.shape) + " cells" * (self.kind == "cells")
 
 
-def read_variables(path: Path) -> dict[str, np.ndarray]:
-    """Every array of numbers or text in the file, with the axes that its writer saw."""
-    if path.suffix.lower() == ".npz":
-        return _read_npz(path)
-    import h5py
-
-    is_hdf5 = path.suffix.lower() != ".mat" or h5py.is_hdf5(path)
-    return _read_hdf5(path) if is_hdf5 else read_matlab(path)
+Variables: TypeAlias = dict[str, Variable]
 
 
-def _read_npz(path: Path) -> dict[str, np.ndarray]:
-    with parsing(path, ".npz file"):
-        archive = zipfile.ZipFile(path)
-    with archive:
-        check_unpacked_size(sum(info.file_size for info in archive.infolist()), path, held=True)
-        variables = {}
-        for name in archive.namelist():
-            with parsing(f"{path}/{name}", "array of numbers or str"), archive.open(name) as file:
-                variables[name.removesuffix(".npy")] = np.lib.format.read_array(file)
-        return variables
+def matlab_object(type_name: str) -> Variable:
+    """Only MATLAB can read its classes, such as categorical, string and table."""
+    advice = "cellstr(...) of it" if type_name in ("categorical", "string") else "plain arrays"
+    return Variable("object", problem=f"is a MATLAB {type_name}: in MATLAB, save {advice} instead")
 
 
-def _read_hdf5(path: Path) -> dict[str, np.ndarray]:
-    import h5py
+def unpacked(variables: Variables, is_wanted: Callable[[str, int], bool]) -> Variables:
+    """With the contents of the cell arrays and structs that are wanted, by name and size."""
+    found = {}
+    for name, variable in variables.items():
+        if variable.kind != "packed" or not is_wanted(name, variable.shape[0]):
+            found[name] = variable
+            continue
+        try:
+            found.update(variable.read())
+        except (ValueError, MemoryError) as error:  # it matters only if it is chosen
+            found[name] = Variable("unreadable", problem=f"cannot be read, as {error}")
+    return found
 
-    def read(node: h5py.Dataset) -> np.ndarray:
-        if "MATLAB_class" not in node.attrs:
-            return np.asarray(node[()].tolist() if node.dtype == object else node[()])
-        values = np.asarray(node[()]).T  # MATLAB stores the axes in reverse
-        if node.attrs["MATLAB_class"] == b"char":
-            values = np.array(["".join(map(chr, row)).rstrip() for row in values])
-        return values.squeeze()
 
-    with parsing(path, _HDF5):
-        file = h5py.File(path, "r")
-    with file:
-        nodes: dict[str, Any] = {}
-        with parsing(path, _HDF5):
-            file.visititems(nodes.__setitem__)
-            nodes = {name: node for name, node in nodes.items() if isinstance(node, h5py.Dataset)}
-            n_bytes = sum(math.prod(n.shape or ()) * n.dtype.itemsize for n in nodes.values())
-        check_unpacked_size(n_bytes, path, held=True)
-        variables: dict[str, np.ndarray] = {}
-        with parsing(path, _HDF5):
-            for name, node in nodes.items():
-                name = name.replace("/", ".")
-                if name.startswith("#"):  # where MATLAB keeps the contents of cells
-                    continue
-                if node.attrs.get("MATLAB_class") == b"cell":
-                    variables.update(cell_array(name, [read(file[r]) for r in node[()].ravel()]))
-                else:
-                    variables[name] = read(node)
-        return variables
+def variables_in(value: Any, name: str, path: Path) -> Iterator[tuple[str, Variable]]:
+    """The arrays in a value from MATLAB. A struct's fields are named as in ``set.fea``."""
+    if isinstance(value, list):
+        value = np.fromiter(value, object)
+    if isinstance(value, dict):
+        for field, inner in value.items():
+            yield from variables_in(inner, f"{name}.{field}".lstrip("."), path)
+    elif hasattr(value, "toarray"):
+        shape = tuple(n for n in value.shape if n != 1)
+        yield name, Variable("sparse", shape, partial(dense, value, path))
+    elif type(value).__name__ == "MatlabOpaque":
+        yield name, matlab_object(value.item()[2].decode("latin-1"))
+    elif (array := np.atleast_1d(value)).dtype == object:
+        yield from _in_cells(array, name, path)
+    else:  # the rows of a char matrix are padded with spaces
+        yield name, Variable.of(np.char.rstrip(array) if array.dtype.kind == "U" else array)
+
+
+def dense(sparse: Any, path: Path) -> np.ndarray:
+    check_unpacked_size(math.prod(sparse.shape) * sparse.dtype.itemsize, path, held=True)
+    with parsing(path, "MATLAB file"):
+        (sparse := sparse.tocsc()).check_format()
+        if (np.diff(sparse.indptr) < 0).any():  # not checked above if it has no values
+            raise ValueError("a sparse matrix is damaged")
+        return sparse.toarray().squeeze()
+
+
+def _in_cells(cells: np.ndarray, name: str, path: Path) -> Iterator[tuple[str, Variable]]:
+    items = list(cells.ravel("F"))  # the order in which MATLAB counts them
+    if items and all(isinstance(item, dict) for item in items):  # faces(i).image, faces(i).label
+        fields = {field: [item.get(field) for item in items] for field in items[0]}
+        yield from variables_in(fields, name, path)
+    elif (array := _stacked(items)) is not None:
+        yield name, Variable.of(array, cells)
+    elif cells.ndim == 2 and all(_stacked(list(column)) is not None for column in cells.T):
+        for number, column in enumerate(cells.T, 1):  # a table: an image and a label a row
+            yield f"{name}.{number}", Variable.of(np.array(list(column)), column)
+        yield name, Variable("cells", cells.shape, cells=cells)
+    else:
+        yield name, Variable("cells", cells.shape, cells=cells)
+
+
+def _stacked(items: list[Any]) -> np.ndarray | None:
+    """Names, or arrays of one shape, as one array."""
+    if not all(isinstance(item, str | int | float | np.generic | np.ndarray) for item in items):
+        return None
+    if len({(np.shape(item), isinstance(item, str)) for item in items}) != 1:
+        return None
+    return array if (array := np.array(items)).dtype != object else None

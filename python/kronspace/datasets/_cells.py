@@ -1,0 +1,64 @@
+"""Unpack a MATLAB cell array that holds a class in each row."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._utils.text import listed, shape_text
+from .._utils.types import Shape
+from ._folding import fold, likely_shapes
+from ._reading import Request, option
+
+
+def unpack_classes(
+    cells: np.ndarray, name: str, path: Path, request: Request
+) -> tuple[np.ndarray, np.ndarray]:
+    """The samples, and their labels: the text in each row, or else its number from 1."""
+    rows = cells.reshape(len(cells), -1)
+    if request.shape is None:
+        raise ValueError(
+            f"{path}: the cell array {name} holds arrays of several shapes. If each of its rows is "
+            f"a class, give {option('samples')} as {name}, and {option('shape')} as the shape of "
+            f"one sample{_suggestions(rows, request.by_columns)}"
+        )
+    samples, labels = [], []
+    for number, row in enumerate(rows, 1):
+        texts = [cell for cell in row if isinstance(cell, str)]
+        for array in _arrays_in(row):
+            if (found := _samples_in(array, request.shape)) is None:
+                raise ValueError(
+                    f"{path}: row {number} of {name} holds an array of {shape_text(array.shape)}, "
+                    f"which is not samples of {shape_text(request.shape)}"
+                )
+            if found.shape[1:] != request.shape:
+                found, _ = fold(found, request.shape, request.by_columns, path)
+            samples.append(found)
+            labels += [texts[0] if len(texts) == 1 else number] * len(found)
+    if not samples:
+        raise ValueError(f"{path}: the cell array {name} holds no samples")
+    return np.concatenate(samples), np.array(labels)
+
+
+def _arrays_in(cells: Any) -> Iterator[np.ndarray]:
+    for cell in cells:
+        if isinstance(cell, np.ndarray) and cell.dtype == object:
+            yield from _arrays_in(cell.ravel("F"))
+        elif isinstance(cell, np.ndarray) and cell.dtype.kind in "biuf" and cell.size > 1:
+            yield cell
+
+
+def _samples_in(array: np.ndarray, shape: Shape) -> np.ndarray | None:
+    """One sample, or several along the last or the first axis; each flat or in shape."""
+    arrangements = array[None], np.moveaxis(array, -1, 0), array
+    return next((X for X in arrangements if X.shape[1:] in (shape, (math.prod(shape),))), None)
+
+
+def _suggestions(rows: np.ndarray, by_columns: bool) -> str:
+    matrices = [array for array in _arrays_in(rows.ravel()) if array.ndim == 2]
+    for flat in ([matrix.T for matrix in matrices], matrices):
+        if len({X.shape[1] for X in flat}) == 1 and (shapes := likely_shapes(flat[0], by_columns)):
+            return f": one of {listed(map(shape_text, shapes))} (the likeliest first)"
+    return ""
