@@ -9,7 +9,7 @@ import pytest
 from PIL import ExifTags, Image
 from threadpoolctl import threadpool_limits
 
-from kronspace.images import map_images, read_image, read_reduced, resize
+from kronspace.images import image_size, map_images, read_image, read_reduced, resize
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (12, 9), dtype=np.uint8)
 
@@ -200,7 +200,10 @@ def test_shrinking_while_decoding_agrees_with_shrinking_after(format, color):
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
 @pytest.mark.parametrize(("side", "scale"), [(40, 16), (160, 4), (300, 2), (400, 1), (900, 1)])
 def test_a_reduced_photograph_tells_its_full_size(format, side, scale):
-    reduced = read_reduced(on_its_side(scene(480, 640), format), side, color=True)
+    file = on_its_side(scene(480, 640), format)
+    assert sorted(image_size(file)) == [480, 640]
+    reduced = read_reduced(file, side, color=True)
+    assert read_reduced(file, side).pixels.shape == reduced.pixels.shape[:2]
     assert reduced[1:] == ((480, 640), scale)
     assert np.abs(reduced.pixels - np.array(scene(480, 640).reduce(scale), int)).mean() < 2
 

@@ -84,8 +84,9 @@ def _refuse_lone_poses(labels: list[str]) -> None:
         if len(shared) > 1 and 2 * sum(shared) > len(labels):
             how_many = "no class has" if len(lone) == len(labels) else "few classes have"
             raise ValueError(
-                f"by their names, {how_many} two images ({listed(lone, 3)}). Give {option('label_pattern')}: "
-                r"'^[^-_ .]+' for the first word, or '(.+)\.' for one image per class"
+                f"by their names, {how_many} two images ({listed(lone, 3)}). Give "
+                f"{option('label_pattern')}: '^[^-_ .]+' for the first word, or '(.+)[.]' for one "
+                "image per class"
             )
 
 

@@ -11,7 +11,6 @@ from typing import Literal
 
 import numpy as np
 
-from .._engine.validation import check_number
 from .._utils.memory import require_memory
 from .._utils.text import counted, shape_text
 from ..images import MAX_PIXELS, ImageFile, read_image
@@ -123,8 +122,6 @@ def load(
         raise ValueError(f"{option(min(unused))} does not apply to {source}")
     if pixel_order not in (None, "rows", "columns"):
         raise ValueError(f"the pixel order must be rows or columns, not {pixel_order!r}")
-    if per_class is not None:
-        check_number("per_class", per_class, 1, integer=True)
     request = Request(
         size=_check_size(size),
         shape=None if shape is None else _lengths(shape, "shape"),
@@ -134,7 +131,7 @@ def load(
         labels=None if labels is None else str(labels),
         groups=groups if groups is None or groups is False else str(groups),
         sets=None if sets is None else str(sets),
-        per_class=per_class,
+        per_class=None if per_class is None else _lengths([per_class], "count per class")[0],
         sample_axis=sample_axis,
         label_pattern=label_pattern,
         encoding=encoding,

@@ -1,0 +1,117 @@
+"""Decode a picture with Pillow: its formats, depths, transparency and orientation."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from ._sources import ImageFile, image_name
+
+MAX_PIXELS = 80_000_000
+"""The most pixels that an image may have."""
+
+_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "JPEG2000", "AVIF")
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_TURNS = {  # what undoes each EXIF orientation; those from 5 up exchange the sides
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@contextmanager
+def opened(source: Any, name: str | None) -> Iterator[Image.Image]:
+    """The picture, not yet decoded. Whatever goes wrong in decoding it names the file."""
+    if isinstance(source, str | os.PathLike):
+        source = ImageFile.on_disk(source)
+    name = name or image_name(source) or "the image"
+    with ExitStack() as stack:
+        if isinstance(source, ImageFile):
+            source = stack.enter_context(source.open())
+        elif isinstance(source, bytes | bytearray):
+            source = io.BytesIO(source)
+        try:
+            image = source if isinstance(source, Image.Image) else _open(source)
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            raise ValueError(
+                f"{name} has more than the limit of {MAX_PIXELS:,} pixels: crop or shrink it"
+            ) from None
+        except UnidentifiedImageError:
+            raise ValueError(
+                f"{name} is empty, damaged or in none of the formats {', '.join(_FORMATS)}, HEIC"
+            ) from None
+        except ImportError as error:
+            raise ValueError(
+                f'{name} is a HEIC picture, which needs pip install "kronspace[photos]"'
+            ) from error
+        except MemoryError:
+            raise
+        except Exception as error:  # Pillow's decoders raise a dozen types
+            raise ValueError(f"{name} is cut off or damaged: {error}") from error
+
+
+def _open(file: IO[bytes]) -> Image.Image:
+    if not (hasattr(file, "seekable") and file.seekable()):
+        file = io.BytesIO(file.read())
+    file.seek(8)
+    if file.read(4) not in _HEIF_BRANDS:
+        return Image.open(file, formats=_FORMATS)
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    return Image.open(file, formats=["HEIF", "AVIF"])
+
+
+def equal_pages(image: Any) -> Iterator[None]:
+    """Turns to each page of a TIFF that has the size of the first, and so is no thumbnail."""
+    size = image.size
+    for page in range(image.n_frames):
+        image.seek(page)
+        if image.size == size:
+            yield
+
+
+def decoded(image: Image.Image, color: bool) -> Image.Image:
+    """Decoded, with 8 bits of grey or RGB, or with grey in floating point."""
+    image.load()
+    if image.mode.startswith("I"):
+        tags = getattr(image, "tag_v2", {})
+        white = 2 ** min(16, *tags.get(ExifTags.Base.BitsPerSample, [16])) - 1
+        levels = np.asarray(image, dtype=np.float32)
+        if tags.get(ExifTags.Base.PhotometricInterpretation) == 0:  # zero is white
+            levels = white - levels
+        return Image.fromarray(levels / np.float32(white / 255))
+    if image.mode == "LAB" and not color:
+        return image.getchannel("L")
+    mode = "RGB" if color else "L"
+    if image.mode != "F" and image.has_transparency_data:
+        image = image.convert("RGBA")
+        if len(set((alpha := image.getchannel("A")).getextrema())) > 1:
+            # A cut-out: what lies under its clear pixels is no part of it.
+            return Image.composite(image.convert(mode), Image.new(mode, image.size, "white"), alpha)
+    return image if image.mode in (mode, "F") else image.convert(mode)
+
+
+def exif_orientation(image: Image.Image) -> int:
+    """The EXIF orientation of a decoded picture; 1 if its EXIF is unreadable."""
+    try:
+        orientation = int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # Pillow's parser raises several types, too
+        return 1
+    return orientation if orientation in _TURNS else 1
+
+
+def upright(image: Image.Image, orientation: int, color: bool) -> np.ndarray:
+    pixels = np.array(image.transpose(_TURNS[orientation]) if orientation > 1 else image)
+    return np.dstack([pixels] * 3) if color and pixels.ndim == 2 else pixels
