@@ -13,8 +13,9 @@ TRANSFORMERS = [*PROJECTIONS, ks.MMC(), ks.LDA(), ks.Whiten(), ks.UnitLength(), 
 VARIANTS = [ks.MarginProjection.published(), ks.MarginProjection(1, n_landmarks=8)]
 
 
+@pytest.mark.filterwarnings("ignore:Too few people")
 @estimator_checks.parametrize_with_checks(
-    [*TRANSFORMERS, *VARIANTS, ks.NearestNeighborClassifier()]
+    [*TRANSFORMERS, *VARIANTS, ks.NearestNeighborClassifier(), ks.Gallery()]
 )
 def test_check_estimator(estimator, check):
     check(estimator)

@@ -5,8 +5,9 @@ from . import model_files as model_files
 from . import plots as plots
 from . import reproduce as reproduce
 from ._utils.progress import show_progress as show_progress
+from .classification import Gallery as Gallery
+from .classification import Match as Match
 from .classification import NearestNeighborClassifier as NearestNeighborClassifier
-from .faces import Match as Match
 from .faces import Recognizer as Recognizer
 from .model_files import load as load
 from .model_files import save as save

@@ -66,9 +66,8 @@ def test_similarities_are_whitened_cosines_to_the_mean_of_shifted_and_mirrored_v
         return model.mpca_.transform(both[:, :, :8]).astype(float)
 
     X, y = labelled(GALLERY)
-    padded = np.pad(X, ((0, 0), (1, 1), (1, 1)), "edge")
-    corners = [(1, 1), (0, 1), (2, 1), (1, 0), (1, 2)]
-    views = np.stack([features(padded[:, i : i + 32, j : j + 32]) for i, j in corners], axis=1)
+    views = model.gallery_.embedding_.augment(X).astype(float)
+    assert_allclose(views[:, 0], features(X), atol=1e-5)
     means = views.reshape(12, 15, -1).mean(axis=1)
     residuals = (views - means[y][:, None]).reshape(180, -1)
     scatter = residuals.T @ residuals

@@ -27,6 +27,7 @@ def estimators():
         "recognizer": ks.Recognizer(),
         "calibrated": ks.Recognizer(),
         "one-person": ks.Recognizer(),
+        "gallery": ks.Gallery(),
         "pca": make_pipeline(ks.MPCA(3), PCA(3), ks.NearestNeighborClassifier()),
         "margin": make_pipeline(ks.UnitLength(), ks.MarginProjection((2, 2)), matcher),
         "published": ks.MarginProjection.published((2, 2), sigma=np.inf),
@@ -49,7 +50,7 @@ def fitted(name):
 def answers(model):
     """The labels and the numbers that a fitted model gives for the probes."""
     labels = model.predict(PROBES).tolist() if hasattr(model, "predict") else []
-    if isinstance(model, ks.Recognizer):
+    if isinstance(model, ks.Recognizer | ks.Gallery):
         return labels, [*(float(match.score) for match in model.identify(PROBES)), model.threshold_]
     return labels, (model[:-1] if labels else model).transform(PROBES).ravel().tolist()
 

@@ -1,57 +1,92 @@
-"""One template a person, from `views`: the features of each image's shifted copies.
+"""The whitened space in which samples meet each person's template, their mean."""
 
-`views` is (n_images, n_shifts, n_features), with the unshifted view first.
-"""
+import copy
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
-from .._engine.validation import Targets
-from .._utils.progress import stage
-from .._utils.types import SINGLE, Array
+from .._utils.types import SINGLE, Array, precision_of
 from ..projections import Whiten
-from ._thresholds import match_scores
+from ._gallery_people import Person, stacked
+from ._thresholds import Scoring
 
-_SHRINKAGE = 0.3  # fixed: Ledoit and Wolf's rule would take the views for independent samples
-_FOLDS = 5
-
-
-def person_sums(views: Array, people: Targets) -> Array:
-    origin = np.zeros(views.shape[2])
-    sums = _core.class_sums(views.mean(axis=1), origin, people.y_encoded, len(people.classes))
-    return sums.astype(SINGLE)
+_BATCH = 256  # samples whose features are held at once
 
 
-def person_means(sums: Array, counts: Array) -> Array:
-    return sums / counts[:, None].astype(SINGLE)
+def batches(n: int) -> Iterator[slice]:
+    return (slice(start, start + _BATCH) for start in range(0, n, _BATCH))
 
 
-def whitening(views: Array, labels: Array) -> Whiten:
-    whiten = Whiten(_SHRINKAGE).set_output(transform="default")
-    return whiten.fit(views.reshape(-1, views.shape[2]), labels.repeat(views.shape[1]))
+def features_of(embedding: Any, samples: Array) -> Array:
+    """(n_samples, n_features): by a fitted embedding, or by None if the samples are features."""
+    features = samples if embedding is None else np.asarray(embedding.transform(samples))
+    return np.ascontiguousarray(features.reshape(len(samples), -1), precision_of(features.dtype))
 
 
-def templates_of(whiten: Whiten, means: Array) -> tuple[Array, Array]:
-    """The centre of the people's whitened means, and the direction from it to each."""
-    whitened = whiten.transform(means)
-    center = whitened.mean(axis=0)
-    return center, _core.unit_length(whitened - center, SINGLE)
+def augmented(embedding: Any, samples: Array) -> Array:
+    """(n_samples, n_copies, n_features): each sample's features, then those of its variants."""
+    if hasattr(embedding, "augment"):
+        return embedding.augment(samples)
+    return features_of(embedding, samples)[:, None]
 
 
-def cosines(features: Array, templates: Array) -> Array:
-    return _core.product(_core.unit_length(features, SINGLE), templates.T)
+def person_sums(copies: Array, labels: Array) -> Array:
+    """(n_people, n_features): each person's sum of features, averaged over the copies."""
+    _, n_copies, size = copies.shape
+    rows, labels = copies.reshape(-1, size), labels.repeat(n_copies)
+    sums = _core.class_sums(rows, np.zeros(size), labels, labels.max() + 1)
+    return (sums / n_copies).astype(copies.dtype)
 
 
-def held_out_scores(views: Array, labels: Array, means: Array) -> Array:
-    """Score each person as a stranger, with whitening and templates made without them."""
-    folds, scores = np.arange(len(means)) % _FOLDS, []
-    with stage("Calibrating", _FOLDS) as advance:
-        for fold in range(_FOLDS):
-            known = folds[labels] != fold
-            whiten = whitening(views[known], labels[known])
-            center, templates = templates_of(whiten, means[folds != fold])
-            strangers = whiten.transform(views[~known, 0]) - center
-            scores.append(match_scores(cosines(strangers, templates)))
-            advance()
-    # One person's scores go together, so a few people understate the tail.
-    return np.sort(np.concatenate(scores)) * (1 + 1 / len(means))
+def person_means(sums: Array, counts: Any) -> Array:
+    return sums / np.asarray(counts, sums.dtype)[:, None]
+
+
+def feature_sums(embedding: Any, people: Sequence[Person]) -> Array:
+    """(n_people, n_features): the sums that these people keep, or else those of their samples."""
+    sums = [0 if person.total is None else person.total for person in people]
+    missing = [index for index, person in enumerate(people) if person.total is None]
+    if missing:
+        samples, labels = stacked([people[index] for index in missing])
+        for rows in batches(len(samples)):
+            first = labels[rows][0]
+            parts = person_sums(augmented(embedding, samples[rows]), labels[rows] - first)
+            for index, part in zip(missing[first:], parts, strict=False):
+                sums[index] = sums[index] + part
+    return np.array(sums)
+
+
+class Space(NamedTuple):
+    """Takes samples to unit vectors whose dot products are similarities."""
+
+    embedding: Any
+    """A fitted transformer, or None."""
+    whiten: Whiten
+    """Its `mean_` is the centre of the people's means."""
+    lone: bool
+    """Whether there is only one person. Then there is no centre, and features stay plain."""
+    scoring: Scoring
+
+    @classmethod
+    def around(cls, means: Array, embedding: Any, whiten: Whiten, scoring: Scoring) -> "Space":
+        """The space whose origin is the centre of these people's mean features."""
+        whiten = copy.copy(whiten).set_output(
+            transform="default"
+        )  # whatever scikit-learn is set to
+        whiten.mean_ = means.mean(axis=0, dtype=float)
+        return cls(embedding, whiten, len(means) == 1, scoring)
+
+    def directions(self, features: Array) -> Array:
+        """The unit vector of each row of features. What an embedding leaves at 0 stays there."""
+        whitened = features if self.lone else self.whiten.transform(features)
+        directions = _core.unit_length(whitened, SINGLE)
+        if self.embedding is not None:
+            directions[~features.any(axis=1)] = 0
+        return directions
+
+    def similarities(self, directions: Array, templates: Array) -> Array:
+        """(n_directions, n_templates), from −1 to 1."""
+        cosines = _core.product(directions, templates.T)
+        return cosines.clip(0, 1) ** self.scoring.lone_power if self.lone else cosines

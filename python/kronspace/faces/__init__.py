@@ -1,5 +1,7 @@
 """Pictures of faces in, names out."""
 
-from ._recognizer import Match, Recognizer
+from ..classification import Match
+from ._embedding import FaceEmbedding
+from ._recognizer import Recognizer
 
-__all__ = ["Match", "Recognizer"]
+__all__ = ["FaceEmbedding", "Match", "Recognizer"]

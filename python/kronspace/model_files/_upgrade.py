@@ -1,10 +1,59 @@
 """The migration from format 1, which held all of an estimator's attributes, private ones too."""
 
-from ._schema import Record
+from typing import Any
+
+import numpy as np
+
+from ._schema import Record, construct
+
+# The recogniser's constants, which format 1 did not store.
+_FACE_SHAPE = (32, 32)
+_RANKS = (12, 12, 20)
+_SHIFTS = ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
+_SCORING = {
+    "shrinkage": 0.3,
+    "rival_weight": 0.75,
+    "lone_power": 50.0,
+    "default_floor": 0.21,
+    "default_slope": 0.3,
+    "default_for_two": 0.34,
+}
 
 
 def upgrade(record: Record) -> Record:
     """The record of format 2 with the same answers. Estimators within it are already built."""
     output = record.state.get("_sklearn_output_config", {}).get("transform")
     state = {name: item for name, item in record.state.items() if not name.startswith("_")}
+    if record.name == "Recognizer" and state:
+        state = {"gallery_": _gallery(record.parameters["false_accept_rate"], state)}
     return record._replace(state=state, output=output)
+
+
+def _gallery(rate: float, old: dict[str, Any]) -> Record:
+    """A gallery of people who have no crops, only the sums of their features."""
+    counts, sums, whiten = old["counts_"], old["sums_"], old["whiten_"]
+    # The whitening's mean was that of the training images, which shows whether people have changed.
+    # It would also give away the template of someone who was forgotten, so the centre replaces it.
+    changed = not np.allclose(whiten.mean_, sums.sum(axis=0, dtype=float) / counts.sum(), atol=1e-5)
+    whiten.mean_ = (sums / counts[:, None]).mean(axis=0)
+    is_lone = len(counts) == 1
+
+    recipe = {"gabor": old["gabor_"].get_params(), "ranks": _RANKS, "shifts": _SHIFTS}
+    steps = {name: old[name] for name in ("gabor_", "mpca_", "mirror_")}
+    state = {name: old[name] for name in ("classes_", "counts_", "stranger_scores_")} | {
+        "sample_shape_": _FACE_SHAPE,
+        "embedding_": Record("FaceEmbedding", recipe, steps),
+        "whiten_": whiten,
+        "scoring": _SCORING,
+        "templates_": sums / np.linalg.norm(sums) if is_lone else old["templates_"],
+        "samples": np.zeros((0, np.prod(_FACE_SHAPE)), np.uint8),
+        "sample_counts": np.zeros_like(counts),
+        "totals": sums,
+        "total_owners": np.arange(len(counts)),
+        "strangers": None,
+        "n_calibrated_": old["n_calibrated_"],
+        "change": 0.0,
+        "has_forgotten": changed,
+    }
+    embedding = construct(Record("FaceEmbedding", recipe, {}))
+    return Record("Gallery", {"false_accept_rate": rate, "embedding": embedding}, state)

@@ -126,9 +126,8 @@ class Whiten(FeatureExtractor):
         auto = self.shrinkage == "auto"
         asked = ledoit_wolf(S, fourth_powers, n, size) if auto else float(self.shrinkage)
         self.shrinkage_ = max(asked, noise * size / 8)  # less might not be positive definite
-        floor = self.shrinkage_ * np.trace(S) / size * unit / n
-        weight = (1 - self.shrinkage_) * unit / n
         if few:
+            floor, weight = _shrunk(S, size, self.shrinkage_, unit / n)
             values, vectors = eigensolve(S)
             rank = np.count_nonzero(values > noise * values[0])
             values, vectors = values[:rank], vectors[:, :rank]
@@ -136,9 +135,7 @@ class Whiten(FeatureExtractor):
             self.scale_ = float(floor**-0.5)
             self.gains_ = (weight * values + floor) ** -0.5 - self.scale_
         else:
-            S *= weight
-            S.flat[:: size + 1] += floor
-            self.triangle_ = inverse_cholesky(S).astype(precision, copy=False)
+            self.triangle_ = _triangle(S, self.shrinkage_, unit / n).astype(precision, copy=False)
         return self
 
     def _features(self, block: Array) -> Array:
@@ -160,3 +157,28 @@ def whitened(rows: Array, whiten: Whiten, *, transposed: bool = False) -> Array:
     result = _core.product(_core.product(rows, axes) * whiten.gains_.astype(rows.dtype), axes.T)
     result += whiten.scale_ * rows
     return result
+
+
+def whitening_of(scatter: Array, n_samples: int, shrinkage: float) -> Whiten:
+    """A fitted `Whiten` about the origin, from a within-class scatter, which it overwrites.
+
+    It computes in the scatter's precision, so float32 needs a shrinkage well above 0.
+    """
+    whiten, size = Whiten(shrinkage, robust=False), len(scatter)
+    whiten.n_features_in_, whiten.sample_shape_, whiten.mean_ = size, (size,), np.zeros(size)
+    whiten.shrinkage_, whiten.scale_, whiten.axes_, whiten.gains_ = shrinkage, 1.0, None, None
+    whiten.triangle_ = _triangle(scatter, shrinkage, 1 / n_samples) if scatter.trace() else None
+    return whiten
+
+
+def _shrunk(S: Array, size: int, shrinkage: float, scale: float) -> tuple[float, float]:
+    """The covariance `scale S`, once shrunk, is `floor I + weight S`. Gives those two."""
+    return float(shrinkage * scale * np.trace(S) / size), float((1 - shrinkage) * scale)
+
+
+def _triangle(S: Array, shrinkage: float, scale: float) -> Array:
+    """The whitening matrix of the covariance `scale S`. Overwrites S."""
+    floor, weight = _shrunk(S, len(S), shrinkage, scale)
+    S *= weight
+    S.flat[:: len(S) + 1] += floor
+    return inverse_cholesky(S)
