@@ -5,15 +5,9 @@ import io
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from sklearn.decomposition import PCA
-from sklearn.pipeline import make_pipeline
 
-import kronspace as ks
 from kronspace import plots
 from kronspace.evaluation import Curve, Result
-
-X = np.random.default_rng(0).random((30, 6, 4))
-y = np.arange(30) % 3
 
 
 @pytest.fixture
@@ -48,35 +42,3 @@ def test_names_stay_text(ax, plot):
     ax.figure.savefig(io.BytesIO())
     texts = ax.get_legend().get_texts() if ax.get_legend() else ax.get_yticklabels()
     assert [text.get_text() for text in texts] == [r"\$\nonsense\$", "_mine"]
-
-
-def test_convergence(ax):
-    model = ks.MarginProjection((3, 2), max_iter=4, tol=None).fit(X, y)
-    plots.plot_convergence(model, ax)
-    plots.plot_convergence({"V": model}, ax, mode=1)
-    objective, factor = ax.lines
-    J = model.objective_
-    assert objective.get_xydata()[-1] == pytest.approx([4, (J[-1] - J[-3]) / abs(J[-1])])
-    assert factor.get_xydata()[0] == pytest.approx([2, model.factor_steps_[1, 1]])
-
-
-def tile(ax, row, column):
-    return np.asarray(ax.images[0].get_array())[8 * row :, 6 * column :][1:7, 1:5]
-
-
-def test_basis_of_a_tensor_method(ax):
-    model = make_pipeline(ks.UnitLength(), ks.MPCA((3, 2))).fit(X)
-    plots.plot_basis(model, ax)
-    U, V = model[-1].factors_
-    expected = np.outer(U[:, 2], V[:, 1])
-    assert tile(ax, 2, 1) == pytest.approx(expected / np.abs(expected).max())
-
-
-def test_basis_of_a_flat_method(ax):
-    model = PCA(3).fit(X.reshape(30, -1))
-    with pytest.raises(ValueError, match="sample_shape"):
-        plots.plot_basis(model, ax)
-    plots.plot_basis(model, ax, grid=(2, 2), sample_shape=(6, 4))
-    expected = model.components_[2].reshape(6, 4)
-    assert tile(ax, 1, 0) == pytest.approx(expected / np.abs(expected).max())
-    assert np.isnan(tile(ax, 1, 1)).all()

@@ -1,0 +1,94 @@
+"""The plots draw what the estimators have learned."""
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
+
+import kronspace as ks
+from kronspace import plots
+
+X = np.random.default_rng(0).random((30, 6, 4))
+y = np.arange(30) % 3
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def test_convergence(ax):
+    model = ks.MarginProjection((3, 2), max_iter=4, tol=None).fit(X, y)
+    plots.plot_convergence(model, ax)
+    plots.plot_convergence({"V": model}, ax, mode=1)
+    objective, factor = ax.lines
+    J = model.objective_
+    assert objective.get_xydata()[-1] == pytest.approx([4, (J[-1] - J[-3]) / abs(J[-1])])
+    assert factor.get_xydata()[0] == pytest.approx([2, model.factor_steps_[1, 1]])
+
+
+def tile(ax, row, column):
+    return np.asarray(ax.images[0].get_array())[8 * row :, 6 * column :][1:7, 1:5]
+
+
+def test_basis_of_a_tensor_method(ax):
+    model = make_pipeline(ks.UnitLength(), ks.MPCA((3, 2))).fit(X)
+    plots.plot_basis(model, ax)
+    U, V = model[-1].factors_
+    expected = np.outer(U[:, 2], V[:, 1])
+    assert tile(ax, 2, 1) == pytest.approx(expected / np.abs(expected).max())
+
+
+def test_basis_of_a_flat_method(ax):
+    model = PCA(3).fit(X.reshape(30, -1))
+    with pytest.raises(ValueError, match="sample_shape"):
+        plots.plot_basis(model, ax)
+    plots.plot_basis(model, ax, grid=(2, 2), sample_shape=(6, 4))
+    expected = model.components_[2].reshape(6, 4)
+    assert tile(ax, 1, 0) == pytest.approx(expected / np.abs(expected).max())
+    assert np.isnan(tile(ax, 1, 1)).all()
+
+
+def test_basis_of_mpca_lda_is_its_discriminants(ax):
+    model = ks.MPCALDA((3, 2)).fit(X, y)
+    plots.plot_basis(model, ax)
+    U, V = model.factors_
+    expected = U @ model.components_[1].reshape(3, 2) @ V.T
+    assert tile(ax, 0, 1) == pytest.approx(expected / np.abs(expected).max())
+
+
+def test_basis_of_order_three_shows_every_mode(ax):
+    model = ks.MPCA((3, 2, 2)).fit(X.reshape(30, 4, 3, 2))
+    plots.plot_basis(model, ax)
+    for image, U in zip(ax.images, model.factors_, strict=True):
+        assert np.asarray(image.get_array()) == pytest.approx((U / np.abs(U).max(axis=0)).T)
+
+
+def test_weights_of_a_classifier(ax):
+    names = np.array(["a", "b$", "c"])[y]
+    model = make_pipeline(ks.UnitLength(), ks.MPCA(3), ks.LDA(), LogisticRegression()).fit(X, names)
+    plots.plot_weights(model, ax)
+    scores = model.decision_function(X)[:, 2]
+    assert np.ptp(scores - np.tensordot(model[0].transform(X), tile(ax, 1, 0))) < 1e-9
+    assert [text.get_text() for text in ax.texts] == ["a", r"b\$", "c"]
+
+
+def test_weights_of_vectors_and_of_order_three(ax):
+    model = ks.LDA().fit(X.reshape(30, -1), y)
+    plots.plot_weights(model, ax, coef=[0, 1])
+    assert ax.lines[0].get_ydata() == pytest.approx(model.components_[1])
+    plots.plot_weights(model, ax, coef=[0, 1], sample_shape=(4, 3, 2))
+    drawn = ax.images[0].get_array().compressed()
+    assert np.sort(drawn) == pytest.approx(np.sort(model.components_[1]))
+
+
+def test_weights_that_cannot_be_drawn(ax):
+    with pytest.raises(ValueError, match="no coef_"):
+        plots.plot_weights(ks.LDA().fit(X, y), ax)
+    with pytest.raises(ValueError, match="through Normalizer"):
+        plots.plot_weights(
+            make_pipeline(ks.LDA(), Normalizer(), LogisticRegression()).fit(X, y), ax
+        )
