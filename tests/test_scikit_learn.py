@@ -8,9 +8,10 @@ from sklearn.utils import estimator_checks
 import kronspace as ks
 import oracle
 
-PROJECTIONS = [ks.MarginProjection(), ks.LBMMC(), ks.TSA(), ks.MPCA(), ks.MPCALDA()]
+PROJECTIONS = [ks.MarginProjection(), ks.LBMMC(), ks.TSA(), ks.LPP(), ks.MPCA(), ks.MPCALDA()]
 TRANSFORMERS = [*PROJECTIONS, ks.MMC(), ks.LDA(), ks.Whiten(), ks.UnitLength(), ks.Equalize()]
 VARIANTS = [ks.MarginProjection.published(), ks.MarginProjection(1, n_landmarks=8)]
+VARIANTS += [ks.LPP(supervised=True), ks.LPP.published(weights="reconstruction", orthogonal=True)]
 
 
 @pytest.mark.filterwarnings("ignore:Too few people")

@@ -17,6 +17,7 @@ from .preprocessing import Resize as Resize
 from .preprocessing import UnitLength as UnitLength
 from .projections import LBMMC as LBMMC
 from .projections import LDA as LDA
+from .projections import LPP as LPP
 from .projections import MMC as MMC
 from .projections import MPCA as MPCA
 from .projections import MPCALDA as MPCALDA

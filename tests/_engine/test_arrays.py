@@ -14,8 +14,8 @@ from memory import peak_growth
 
 GRAPH = [ks.MarginProjection(), ks.MarginProjection(2), ks.LBMMC(), ks.TSA()]
 GRAPH.append(ks.MarginProjection(n_landmarks=50))
-SUPERVISED = [*GRAPH, ks.MMC(), ks.LDA(), ks.MPCALDA()]
-ALL = [*SUPERVISED, ks.MPCA(), ks.Whiten()]
+SUPERVISED = [*GRAPH, ks.MMC(), ks.LDA(), ks.MPCALDA(), ks.LPP(supervised=True)]
+ALL = [*SUPERVISED, ks.MPCA(), ks.Whiten(), ks.LPP()]
 PUBLISHED = [method.published(2) for method in (ks.MarginProjection, ks.LBMMC, ks.TSA, ks.MMC)]
 pytestmark = pytest.mark.filterwarnings("error")
 

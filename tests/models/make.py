@@ -33,6 +33,7 @@ def estimators():
         "published": ks.MarginProjection.published((2, 2), sigma=np.inf),
         "lbmmc": ks.LBMMC((2, 2)),
         "tsa": make_pipeline(ks.Equalize(), ks.TSA((2, 2))),
+        "lpp": ks.LPP((2, 2), n_neighbors=2),
         "mmc": ks.MMC(2),
         "mpca": make_pipeline(ks.Gabor(), ks.MPCA(2), ks.Whiten()),
         "lda": make_pipeline(ks.Resize((3, 2)), ks.LDA()),

@@ -16,7 +16,7 @@ from kronspace.evaluation import random_splits
 from memory import peak_growth
 
 DEFAULTS = [ks.MPCALDA(), ks.LDA(), ks.Whiten(), ks.MarginProjection(), ks.LBMMC(), ks.TSA()]
-DEFAULTS += [ks.MMC()]
+DEFAULTS += [ks.MMC(), ks.LPP(supervised=True)]
 X, y = oracle.labelled((8, 6), sizes=(6, 2, 7, 5, 6))
 each_default = pytest.mark.parametrize("method", DEFAULTS, ids=repr)
 

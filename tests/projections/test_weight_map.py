@@ -11,7 +11,7 @@ import oracle
 from memory import peak_growth
 
 METHODS = [ks.MPCA(), ks.MPCALDA(), ks.MPCALDA(2, n_features=2), ks.LDA(), ks.Whiten(), ks.MMC()]
-METHODS += [ks.MarginProjection(), ks.MarginProjection.published(2), ks.LBMMC(), ks.TSA()]
+METHODS += [ks.MarginProjection(), ks.MarginProjection.published(2), ks.LBMMC(), ks.TSA(), ks.LPP()]
 
 
 @pytest.mark.parametrize("method", METHODS, ids=repr)

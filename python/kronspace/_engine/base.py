@@ -17,6 +17,7 @@ from .alternating import Solution
 from .blocks import Blocks, Kernel
 from .modes import Modes
 from .screening import select, usable_rows
+from .tensor_output import TensorOutputMixin
 from .validation import Targets, as_targets, check_choice, new_samples, training_samples
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
@@ -61,7 +62,7 @@ class Stateless(Transformer):
         return tags
 
 
-class FeatureExtractor(ClassNamePrefixFeaturesOutMixin, Transformer):
+class FeatureExtractor(TensorOutputMixin, ClassNamePrefixFeaturesOutMixin, Transformer):
     """A linear projection. Once it has a `mean_`, it turns samples into flat features.
 
     Attributes

@@ -1,6 +1,7 @@
 """Estimators that learn a subspace."""
 
 from ._lda import LDA
+from ._lpp import LPP
 from ._margin import MarginProjection
 from ._mmc import LBMMC, MMC
 from ._mpca import MPCA
@@ -8,4 +9,4 @@ from ._mpca_lda import MPCALDA
 from ._tsa import TSA
 from ._whiten import Whiten
 
-__all__ = ["LBMMC", "LDA", "MMC", "MPCA", "MPCALDA", "TSA", "MarginProjection", "Whiten"]
+__all__ = ["LBMMC", "LDA", "LPP", "MMC", "MPCA", "MPCALDA", "TSA", "MarginProjection", "Whiten"]

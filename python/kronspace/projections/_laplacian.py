@@ -62,10 +62,13 @@ class GraphProjection(TensorProjection):
     def _given_ranks(self, shape: Shape) -> list[int | None] | None:
         return None if self.ranks is None else check_ranks(self.ranks, shape)
 
-    def _build_graph(self, X: Blocks, y: Any) -> tuple[Modes, Targets, Graph]:
-        self._given_ranks(X.shape)
+    def _check_settings(self, shape: Shape) -> None:
+        self._given_ranks(shape)
         check_choice("whiten", self.whiten, True, False)
         check_number("sigma", self.sigma, 1e-150, options=(None,))
+
+    def _build_graph(self, X: Blocks, y: Any) -> tuple[Modes, Targets, Graph]:
+        self._check_settings(X.shape)
         check_number("n_landmarks", self.n_landmarks, 2, integer=True, options=(None,))
         X, targets = self._labelled(X, y)
 
@@ -91,11 +94,11 @@ class GraphProjection(TensorProjection):
         self.sigma_ = float(graph.sigma)
         return modes, targets, graph
 
-    def _fit_whitening(self, problem: GraphProblem) -> None:
+    def _fit_whitening(self, modes: Modes, y: Array, shrinkage: float | str = "auto") -> None:
         self.whitening_ = None
         if self.whiten:
-            cores = problem.modes.given.pipe(projector(self.factors_, self.mean_))
-            self.whitening_ = Whiten(robust=False).fit(cores, problem.targets.y_encoded)
+            cores = modes.given.pipe(projector(self.factors_, self.mean_))
+            self.whitening_ = Whiten(shrinkage, robust=False).fit(cores, y)
 
     def _features(self, block: Array) -> Array:
         if self.whitening_ is None:

@@ -182,7 +182,7 @@ class MarginProjection(MarginMethod):
             factors_converged if ranks else objective_converged,
         )
         self._set_fitted(modes, solution, ranks)
-        self._fit_whitening(problem)
+        self._fit_whitening(modes, problem.targets.y_encoded)
 
     def _check_init(self, shape: Shape) -> None:
         if isinstance(self.init, str) or not np.iterable(self.init):

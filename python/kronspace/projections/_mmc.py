@@ -29,7 +29,7 @@ class _OnePassMethod(MarginMethod):
 
         projected = modes_to_project(ranks, len(unprojected))
         self._set_fitted(modes, alternate(update, unprojected, projected, 1, None), ranks)
-        self._fit_whitening(problem)
+        self._fit_whitening(modes, problem.targets.y_encoded)
 
 
 class LBMMC(_OnePassMethod):

@@ -116,7 +116,7 @@ class TSA(GraphProjection):
         start = [None] * len(modes.shape)
         projected = modes_to_project(ranks, len(start))
         self._set_fitted(modes, alternate(update, start, projected, self.max_iter, self.tol), ranks)
-        self._fit_whitening(problem)
+        self._fit_whitening(modes, problem.targets.y_encoded)
 
 
 def add_jitter(S: Array, precision: np.dtype) -> Array:

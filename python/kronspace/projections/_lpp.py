@@ -1,0 +1,198 @@
+"""Locality preserving projections of any order, with OLPP and NPE as settings."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from sklearn.utils import Tags
+
+from .. import _core
+from .._engine.alternating import alternate
+from .._engine.blocks import Blocks
+from .._engine.linalg import eigensolve, inverse_cholesky
+from .._engine.modes import Modes, Solver, memoize
+from .._engine.validation import check_choice, check_number
+from .._graphs.neighbors import NeighborGraph
+from .._utils.types import Array, Factors, rounding_noise
+from ._eigenvectors import leading_eigenvectors, modes_to_project, orthogonal_sequence, select_rank
+from ._laplacian import GraphProjection, Ranks
+
+_MIN_LOCAL_SHARE = 1e-3
+"""Adding this share of the total scatter to the local one changes no eigenvector, and keeps the
+eigenvalue finite in a direction in which neighbours do not differ at all."""
+
+_MIN_RATIO = 0.5
+"""No direction's ratio of total to local scatter is lower, unless shrinkage outweighs both."""
+
+_UNSUPERVISED_SHRINKAGE = 0.7
+"""Whitening without classes evens out signal and noise alike, so it is best done in part."""
+
+
+class _Pencil(NamedTuple):
+    """A mode's two scatters, and the total one in coordinates that whiten the local one."""
+
+    total: Array
+    local: Array
+    whitening: Array
+    whitened_total: Array
+
+
+class _Problem(NamedTuple):
+    modes: Modes
+    y_encoded: Array
+    pencil: Solver[_Pencil]
+
+
+class LPP(GraphProjection):
+    """Locality preserving projections (He and Niyogi, 2003), for any order.
+
+    Joins each sample to its neighbours, and seeks the directions in which joined samples differ
+    least: the smallest generalised eigenvectors of the local scatter `XᵀLX` against the total
+    scatter `XᵀDX`, at unit length. For vectors that is Laplacianfaces. For tensors each mode is
+    solved in turn, with the others projected. `objective_` is the ratio of the two traces.
+
+    `published()` is Deng Cai's form: all samples, no shrinkage and no whitening.
+
+    Parameters
+    ----------
+    ranks : int, tuple or None
+        None keeps the directions whose total scatter is at least half of their shrunk local one.
+        None in a tuple leaves that mode whole.
+    n_neighbors : int
+        Two samples are joined if either is among the other's so many nearest.
+    weights : "heat", "binary" or "reconstruction"
+        An edge weighs `exp(−d² / 2σ²)`, or 1. "reconstruction" is neighbourhood preserving
+        embedding (NPE): each sample's least-squares weights on its neighbours, which sum to 1.
+    sigma : float or None
+        The width of the heat weights; by default the root mean square length of the edges.
+    orthogonal : bool
+        Whether each vector must be orthogonal to the earlier ones, which is OLPP.
+    supervised : bool
+        Whether to join all pairs within each class instead. NPE takes its `n_neighbors` from the
+        class. If you have labels, this is the more accurate setting.
+    shrinkage : float
+        How far, from 0 to 1, each local scatter is shrunk toward its mean eigenvalue. This is what
+        makes the method work with fewer samples than features.
+    whiten : bool
+        Whether `transform` centres the flat cores and whitens them: within classes if
+        `supervised`, and otherwise in part, by their total covariance.
+    max_iter, tol
+        As in `MPCA`. Vectors need one iteration.
+    robust, sample_shape
+        As in `MarginProjection`.
+
+    References
+    ----------
+    X. He and P. Niyogi, "Locality preserving projections", Advances in Neural Information
+    Processing Systems, 2003.
+
+    X. He, D. Cai, S. Yan and H.-J. Zhang, "Neighborhood preserving embedding", International
+    Conference on Computer Vision, 2005.
+
+    D. Cai, X. He, J. Han and H.-J. Zhang, "Orthogonal Laplacianfaces for face recognition", IEEE
+    Transactions on Image Processing, 2006.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> LPP(ranks=(4, 3)).fit_transform(load_digits().images).shape
+    (1797, 12)
+    """
+
+    _published: ClassVar = {"shrinkage": 0, "whiten": False}
+
+    def __init__(
+        self,
+        ranks: Ranks = None,
+        *,
+        n_neighbors: int = 5,
+        weights: str = "heat",
+        sigma: float | None = None,
+        orthogonal: bool = False,
+        supervised: bool = False,
+        shrinkage: float = 0.2,
+        whiten: bool = True,
+        max_iter: int = 3,
+        tol: float | None = None,
+        robust: bool = True,
+        sample_shape: Sequence[int] | None = None,
+    ) -> None:
+        self.ranks = ranks
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.sigma = sigma
+        self.orthogonal = orthogonal
+        self.supervised = supervised
+        self.shrinkage = shrinkage
+        self.whiten = whiten
+        self.max_iter = max_iter
+        self.tol = tol
+        self.robust = robust
+        self.sample_shape = sample_shape
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = bool(self.supervised)
+        return tags
+
+    def _prepare(self, X: Blocks, y: Any) -> _Problem:
+        self._check_settings(X.shape)
+        check_number("n_neighbors", self.n_neighbors, 1, integer=True)
+        check_choice("weights", self.weights, "heat", "binary", "reconstruction")
+        check_choice("orthogonal", self.orthogonal, True, False)
+        check_choice("supervised", self.supervised, True, False)
+        check_number("shrinkage", self.shrinkage, 0, 1)
+        check_number("max_iter", self.max_iter, 1, integer=True)
+        check_number("tol", self.tol, 0, options=(None,))
+        if X.distributed:
+            raise ValueError("LPP needs all samples on one machine: pass X.compute()")
+        if self.supervised:
+            X, targets = self._labelled(X, y)
+        else:
+            X, targets = self._labelled(X, np.zeros(len(X), int), at_least=1)
+        modes = Modes(X)
+        graph = NeighborGraph(
+            modes, targets if self.supervised else None, self.n_neighbors, self.weights, self.sigma
+        )
+        self.sigma_ = float(graph.sigma)
+        shrinkage, noise = self.shrinkage, rounding_noise(modes.precision)
+
+        def pencil(mode: int, factors: Factors) -> _Pencil:
+            total, local = graph.scatters(mode, factors)
+            floor = shrinkage * np.trace(local) / modes.shape[mode] + noise * np.trace(total)
+            S = (1 - shrinkage) * local + _MIN_LOCAL_SHARE * total
+            S.flat[:: len(S) + 1] += floor
+            W = inverse_cholesky(S)
+            half = _core.product(total, W, upper=True)
+            return _Pencil(total, local, W, _core.product(half.T, W, upper=True))
+
+        return _Problem(modes, targets.y_encoded, memoize(pencil))
+
+    def _solve(self, problem: _Problem) -> None:
+        modes, y_encoded, pencil = problem
+        ranks = self._given_ranks(modes.shape)
+
+        def update(mode: int, factors: Factors) -> tuple[Array, float]:
+            total, local, W, M = pencil(mode, factors)
+            rank = min(ranks[mode] or 0, len(M)) if ranks else _automatic_rank(M)
+            if self.orthogonal:
+                U = _core.product(W, orthogonal_sequence(M, W, rank))
+            else:
+                U = _core.product(W, leading_eigenvectors(M, rank))
+            U /= np.linalg.norm(U, axis=0)
+            local_sum, total_sum = (
+                np.einsum("ij,ij", U, _core.product(S, U)) for S in (local, total)
+            )
+            return U, local_sum / total_sum
+
+        start = [None] * len(modes.shape)
+        projected = modes_to_project(ranks, len(start))
+        max_iter, tol = (self.max_iter, self.tol) if len(projected) > 1 else (1, None)
+        self._set_fitted(modes, alternate(update, start, projected, max_iter, tol), ranks)
+        self._fit_whitening(
+            modes, y_encoded, "auto" if self.supervised else _UNSUPERVISED_SHRINKAGE
+        )
+
+
+def _automatic_rank(whitened_total: Array) -> int:
+    return select_rank(eigensolve(whitened_total)[0], None, 0, _MIN_RATIO)
