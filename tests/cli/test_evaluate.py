@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import sys
+from itertools import product
 
 import numpy as np
 import pytest
@@ -40,7 +41,9 @@ def test_by_default_it_compares_the_methods_on_digits(cli):
     rows = {line.split()[0]: line for line in out.splitlines() if "±" in line}
     assert status == 0
     assert list(rows) == list(METHODS[:-1])
-    assert all(float(row.split()[1]) > 85 and "cosine" in row for row in rows.values())
+    assert all(float(row.split()[1]) > 85 for row in rows.values())
+    assert len(out.splitlines()) == len(rows) + 3  # the header, its rule, and the footnote
+    assert max(map(len, out.splitlines())) <= 80
     assert "2 splits of 200 training samples and 1,597 probes" in err
 
 
@@ -125,7 +128,91 @@ def test_out_writes_the_numbers_and_plots(measure, small, tmp_path):
     assert json.loads((out / "results.json").read_text()) == printed
     rows = list(csv.DictReader((out / "results.csv").read_text().splitlines()))
     assert [float(row["accuracy"]) for row in rows] == printed[0]["per_split"]
-    assert sorted(path.name for path in out.glob("*.png")) == ["rank_rates.png", "rates.png"]
+    assert sorted(path.name for path in out.glob("*.png")) == [
+        "rank_rates.png",
+        "rates.png",
+    ]
+    rows = list(csv.DictReader((out / "predictions.csv").read_text().splitlines()))
+    assert all(int(row["truth"]) == y[int(row["probe"])] for row in rows)
+    right = [row["mpca"] == row["truth"] for row in rows]
+    assert np.reshape(right, (3, -1)).mean(axis=1) == pytest.approx(printed[0]["per_split"])
+
+
+def test_out_leaves_nothing_of_an_earlier_run_and_keeps_other_files(measure, small, tmp_path):
+    arguments = [small, "--method", "mpca", "--splits", 1, "--out", tmp_path]
+    (tmp_path / "mine.png").touch()
+    measure(*arguments, "--max-rank", 2)
+    measure(*arguments, "--sweep", "2,3")
+    left = {path.name for path in tmp_path.iterdir()}
+    assert left == {"small.npz", "mine.png", "results.json", "results.csv", "sweep.png"}
+
+
+def test_unequal_classes_add_balanced_accuracy_chance_and_auc(cli, measure, tmp_path):
+    np.savez(tmp_path / "nines.npz", X=X, y=y == 9)
+    methods = ["--method", "baseline", "--method", "sklearn.dummy:DummyClassifier"]
+    arguments = [tmp_path / "nines.npz", *methods, "--train-per-class", 10, "--splits", 3]
+    pixels, dummy = measure(*arguments)
+    assert dummy["accuracy"] == dummy["chance"] == pytest.approx(170 / 180)
+    assert dummy["balanced_accuracy"] == dummy["auc"] == 0.5
+    header, _, row, _, chance, _ = cli("evaluate", *arguments)[1].splitlines()
+    assert header.split()[:5] == ["Method", "Accuracy", "(%)", "Balanced", "AUC"]
+    assert f"{100 * pixels['balanced_accuracy']:.1f}  {pixels['auc']:.3f}" in row
+    assert chance.split() == ["(chance)", "94.4", "50.0"]
+
+
+def test_the_table_marks_what_cannot_be_told_from_the_best(cli, small):
+    methods = ["baseline", "pca", "sklearn.dummy:DummyClassifier"]
+    _, out, _ = cli("evaluate", small, "--splits", 4, *(f"--method={name}" for name in methods))
+    assert [line.split()[0] for line in out.splitlines() if " *" in line] == methods[:2]
+
+
+def test_a_files_groups_are_used_unasked(cli, measure, tmp_path):
+    groups = np.arange(200) // 40
+    np.savez(tmp_path / "runs.npz", X=X, y=y, groups=groups, day=groups % 2)
+    arguments = [tmp_path / "runs.npz", "--method", "baseline", "--splits", 3]
+    assert "split by group (5 groups)" in cli("evaluate", *arguments)[2]
+    for option, used in [([], groups), (["--groups=day"], groups % 2), (["--groups=none"], None)]:
+        expected = evaluate("baseline", X, y, groups=used, splits=3)
+        assert measure(*arguments, *option)[0]["per_split"] == expected.per_split.tolist()
+
+
+def test_several_test_sets_each_get_their_rows(cli, measure, small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tests = {"a.npz": slice(200, 300), "b.npz": slice(300, 450)}
+    for name, rows in tests.items():
+        np.savez(name, X=DIGITS.X[rows], y=DIGITS.y[rows], video=DIGITS.y[rows])
+    arguments = [small, "--method=pca", "--method=mpca", "--test=a.npz", "--test=b.npz"]
+    for options in ([], ["--sets=video"]):
+        printed = measure(*arguments, *options)
+        assert [(r["method"], r["test"]) for r in printed] == list(product(["pca", "mpca"], tests))
+        for result in printed:
+            test = DIGITS.X[tests[result["test"]]], DIGITS.y[tests[result["test"]]]
+            expected = evaluate(
+                result["method"], X, y, test=test, sets=test[1] if options else None
+            )
+            assert result["accuracy"] == expected.accuracy
+    for options in ([], ["--sweep=3,4"]):
+        out = cli("evaluate", *arguments, *options)[1]
+        assert min(out.count("a.npz"), out.count("b.npz")) >= 2
+
+
+def test_the_test_half_of_one_file(cli, measure, tmp_path):
+    file = tmp_path / "halves.npz"
+    np.savez(file, first=X[:100], a=y[:100], second=X[100:], b=y[100:])
+    arguments = [file, "--method=baseline", "--samples=first", "--labels=a"]
+    expected = evaluate("baseline", X[:100], y[:100], test=(X[100:], y[100:])).accuracy
+    for test in ([], ["--test", file]):
+        [printed] = measure(*arguments, *test, "--test-samples=second", "--test-labels=b")
+        assert printed["accuracy"] == expected < 1
+    status, _, err = cli("evaluate", *arguments, "--test", file)
+    assert status == 1
+    assert "--test-samples" in err
+
+
+def test_fmri_is_split_by_run(cli, data):
+    _, out, err = cli("evaluate", data / "tensors/haxby_25mm.npz", "--splits", 2)
+    assert "split by group (12 groups)" in err
+    assert max(float(line.split()[1]) for line in out.splitlines() if "±" in line) < 58
 
 
 def test_sweep(cli, small, tmp_path):
@@ -161,6 +248,7 @@ def test_the_recognizer_with_and_without_strangers(measure, small, tmp_path):
         ("--sweep 5-2", "--sweep takes"),
         ("--train-per-class 500", "has only"),
         ("--first --split-files x", "--split-files cannot be combined with --first"),
+        ("--test-labels y", "needs --test or --test-samples"),
         ("--open-set --method pca", "no other method"),
     ],
 )

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from joblib import parallel_config
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris
@@ -284,3 +285,44 @@ def test_a_dask_cluster_gives_the_same_rates(digits):
     assert stream.data
     assert on_cluster == measure(None)
     assert on_cluster[2] == 6
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [lambda: parallel_config("multiprocessing"), lambda: config_context(transform_output="pandas")],
+    ids=["multiprocessing", "pandas"],
+)
+def test_global_settings_change_no_result(digits, setting):
+    def measure(n_jobs):
+        methods = ["pca-lda", "margin", Method("mpca", published=True), PCA(5)]
+        results = compare(methods, *digits, splits=2, n_jobs=n_jobs)
+        curve = sweep("mpca", *digits, [2, 4], splits=2, n_jobs=n_jobs)
+        return [each.per_split.tolist() for each in (*results, curve)]
+
+    with setting():
+        under_setting = measure(2 if get_config()["transform_output"] == "default" else None)
+    assert under_setting == measure(None)
+
+
+def test_landmarks_reach_the_graph(digits):
+    fixed = {"unit_length": True, "metric": "cosine"}
+    named, own, exact = compare(
+        [
+            Method("margin", n_landmarks=10, **fixed),
+            Method(ks.MarginProjection(n_landmarks=10), **fixed),
+            Method("margin", **fixed),
+        ],
+        *digits,
+        splits=3,
+    )
+    assert named.per_split.tolist() == own.per_split.tolist() != exact.per_split.tolist()
+
+
+def test_progress_shows_the_splits_and_not_the_fits_inside_them(digits, capsys, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with ks.show_progress():
+        compare({"[red]mine": "margin"}, *digits, splits=2)
+    shown = capsys.readouterr().err
+    assert "[red]mine" in shown
+    assert "Iterations" not in shown

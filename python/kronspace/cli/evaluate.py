@@ -1,33 +1,20 @@
 """`kronspace evaluate`: compare methods on repeated splits of a data set."""
 
-import math
 import pkgutil
 import re
 import sys
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from .._utils.text import counted, shape_text
-from ._common import (
-    DATA_HELP,
-    DataOptions,
-    load_data,
-    note,
-    parse_lengths,
-    progress_bar,
-    with_data_options,
-)
+from .._utils.progress import show_progress
+from ._common import DATA_HELP, DataOptions, note, parse_lengths, with_data_options
 
 if TYPE_CHECKING:
-    from ..datasets import Dataset
     from ..evaluation.methods import Estimator, Ranks
-    from ..evaluation.splits import Split
 
-MOST_PIXELS = 128 * 128
 METHOD_HELP = (
     "baseline, pca, pca-lda, mpca, mpca-lda, mmc, lbmmc, tsa, margin, recognizer, or "
     "MODULE:NAME for a scikit-learn estimator of your own. Repeat it to compare several. "
@@ -61,6 +48,10 @@ def evaluate(
     metric: Annotated[
         Literal["cosine", "euclidean"] | None, _method(help="Fix the metric likewise.")
     ] = None,
+    landmarks: Annotated[
+        int | None,
+        _method(min=2, metavar="N", help="Build the graph from so many samples, in linear time."),
+    ] = None,
     train_per_class: Annotated[
         int | None, _split(min=1, metavar="N", help="By default half of each class, at most 20.")
     ] = None,
@@ -72,11 +63,19 @@ def evaluate(
         Path | None, _split(metavar="DIR", help="Read the splits from Cai's .mat files.")
     ] = None,
     test: Annotated[
-        str | None, _split(metavar="DATA", help="Take the probes from this set.")
+        list[str] | None,
+        _split(metavar="DATA", help="Take the probes from this set. Repeat it for several."),
+    ] = None,
+    test_samples: Annotated[
+        str | None,
+        _split(metavar="NAME", help="The variable of test samples, in --test or else in DATA."),
+    ] = None,
+    test_labels: Annotated[
+        str | None, _split(metavar="NAME", help="The variable, column or file of their labels.")
     ] = None,
     max_rank: Annotated[int, _output(min=1, metavar="K", help="Rank-k rates up to K.")] = 1,
     sweep: Annotated[
-        str | None, _output(metavar="LIST", help="The rate at each dimension: 1-20 or 4,8,16.")
+        str | None, _output(metavar="LIST", help="The accuracy at each dimension: 1-20 or 4,8,16.")
     ] = None,
     open_set: Annotated[
         bool, _output("--open-set", help="The recogniser, with half the people as strangers.")
@@ -88,56 +87,54 @@ def evaluate(
     data_options: DataOptions,
 ) -> None:
     """Compare methods on the same splits of a data set. With no arguments, on digits."""
-    from .. import evaluation
+    from ..datasets import load_splits
+    from ..evaluation._experiment import plan
+    from ..evaluation.curves import trace
+    from ..evaluation.open_set import measure_open_set
+    from ..evaluation.rates import measure
     from ..faces import Recognizer
-    from . import _results
+    from . import _evaluation_data, _results
 
     _refuse_together(split_files=split_files, train_per_class=train_per_class)
     _refuse_together(split_files=split_files, first=first)
     _refuse_together(sweep=sweep, max_rank=max_rank > 1, open_set=open_set)
     _refuse_together(sweep=sweep, ranks=ranks, open_set=open_set)
-    _refuse_together(test=test, open_set=open_set)
+    _refuse_together(test=test or test_samples, open_set=open_set)
+    _refuse_together(sets=data_options.get("sets"), open_set=open_set)
     _refuse_together(published=published, open_set=open_set)
     if open_set and set(method or ()) - {"recognizer"}:
         raise ValueError("--open-set measures the recognizer; no other method rejects strangers")
     dimensions = _parse_dimensions(sweep) if sweep else None
-    passed_over = {"recognizer", "baseline"} if sweep else {"recognizer"}
-    usual = ["recognizer"] if open_set else [m for m in evaluation.METHODS if m not in passed_over]
-    frame = {"unit_length": unit_length, "metric": metric}
-    methods = {m: _estimator(m, _parse_ranks(ranks), published, frame) for m in method or usual}
+    names = ["recognizer"] if open_set else method or _usual_methods(published, bool(sweep))
+    options = {"unit_length": unit_length, "metric": metric, "n_landmarks": landmarks}
+    methods = {name: _estimator(name, _parse_ranks(ranks), published, options) for name in names}
 
-    loaded = load_data(data, data_options)
-    if loaded.files and "size" not in data_options:
-        loaded = _shrunk(loaded)
-    X, y = loaded.X, loaded.y
+    training, tests = _evaluation_data.load(data, test, test_samples, test_labels, data_options)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-    probes = _load_probes(test, loaded, data_options) if test else None
-    pairs = _splits(loaded, train_per_class, splits, seed, first, split_files, bool(test))
-    n_probes = len(probes[1] if probes else pairs[0][1])
-    note(
-        f"{counted(len(pairs), 'split')} of {counted(len(pairs[0][0]), 'training sample')} "
-        f"and {counted(n_probes, 'probe')}" + ", before half the people become strangers" * open_set
-    )
-    with progress_bar() as bar:
-        advance = partial(bar.advance, bar.add_task("Splits", total=len(methods) * len(pairs)))
-        shared: dict[str, Any] = {
-            "splits": pairs,
-            "seed": seed,
-            "n_jobs": jobs,
-            "progress": advance,
-        }
+    X, y, groups, sets = training.X, training.y, training.groups, training.sets
+    pairs = load_splits(split_files, len(y))[:splits] if split_files else splits
+    experiment = plan(X, y, groups, sets, train_per_class, pairs, seed, tests, first=first)
+    note(experiment.summary() + ", before half the people become strangers" * open_set)
+    with show_progress():
         if open_set:
-            view = _results.open_set(evaluation.open_set(Recognizer(), X, y, **shared))
+            view = _results.open_set(measure_open_set(Recognizer(), experiment, jobs))
         elif dimensions:
-            trace = partial(
-                evaluation.sweep, X=X, y=y, dimensions=dimensions, test=probes, **shared
-            )
-            view = _results.curves({name: trace(estimator=each) for name, each in methods.items()})
+            traced = [trace(*each, experiment, dimensions, n_jobs=jobs) for each in methods.items()]
+            view = _results.curves([curve for curves in traced for curve in curves])
         else:
-            results = evaluation.compare(methods, X, y, test=probes, max_rank=max_rank, **shared)
-            view = _results.rates(results)
+            probes = tests.items() or [(None, training)]
+            files = {name: each.files if each.sets is None else () for name, each in probes}
+            view = _results.rates(measure(methods.items(), experiment, max_rank, jobs), files)
     view.show(as_json, out)
+
+
+def _usual_methods(published: bool, sweep: bool) -> list[str]:
+    """Every method but the recogniser, which is for faces, as far as the options suit it."""
+    from ..evaluation.methods import CLASSIFIERS, METHODS
+
+    unsuited = {"recognizer", *(CLASSIFIERS if published or sweep else ())}
+    return [name for name in METHODS if name not in unsuited and not (sweep and name == "baseline")]
 
 
 def _refuse_together(**options: object) -> None:
@@ -166,62 +163,16 @@ def _parse_dimensions(text: str) -> list[int]:
     return sorted(dimensions)
 
 
-def _estimator(name: str, ranks: "Ranks", published: bool, frame: dict[str, Any]) -> "Estimator":
-    """A named method, or the user's estimator; a transformer gets the named methods' frame."""
+def _estimator(name: str, ranks: "Ranks", published: bool, options: dict[str, Any]) -> "Estimator":
+    """A named method, or the user's estimator; a transformer gets the named methods' pipeline."""
     from ..evaluation.methods import Method, is_transformer
 
     if ":" not in name:
-        return Method(name, ranks=ranks, published=published, **frame)
+        return Method(name, ranks=ranks, published=published, **options)
     sys.path.append(str(Path.cwd()))
     try:
         found = pkgutil.resolve_name(name)
     except (ImportError, AttributeError) as error:
         raise ValueError(f"cannot import {name}: {error}") from error
     estimator = found() if callable(found) else found
-    return Method(estimator, **frame) if is_transformer(estimator) else estimator
-
-
-def _shrunk(data: "Dataset") -> "Dataset":
-    """Pictures of at most `MOST_PIXELS`: larger ones would take hours to compare."""
-    from ..preprocessing import Resize
-
-    shape = data.X.shape[1:]
-    scale = math.sqrt(MOST_PIXELS / math.prod(shape))
-    if scale >= 1:
-        return data
-    size = tuple(max(1, int(scale * side)) for side in shape)
-    note(f"shrunk to {shape_text(size)} for speed; --size {shape_text(shape)} keeps every pixel")
-    return replace(data, X=Resize(size).fit_transform(data.X))
-
-
-def _load_probes(source: str, training: "Dataset", options: DataOptions) -> tuple[Any, Any]:
-    """The test set. Image files are brought to the size of the training images."""
-    from ..preprocessing import Resize
-
-    probes, shape = load_data(source, options), training.X.shape[1:]
-    if probes.files and len(shape) == 2 and probes.X.shape[1:] != shape:
-        return Resize(shape).fit_transform(probes.X), probes.y
-    return probes.X, probes.y
-
-
-def _splits(
-    data: "Dataset",
-    train_per_class: int | None,
-    n_splits: int,
-    seed: int,
-    first: bool,
-    folder: Path | None,
-    separate_test: bool,
-) -> list["Split"]:
-    import numpy as np
-
-    from ..datasets import load_splits
-    from ..evaluation import first_split, random_splits
-
-    if folder:
-        return load_splits(folder, len(data.y))[:n_splits]
-    if first:
-        return first_split(data.y, train_per_class)
-    if separate_test and train_per_class is None:
-        return [(np.arange(len(data.y)), np.arange(0))]
-    return random_splits(data.y, train_per_class, n_splits, seed)
+    return Method(estimator, **options) if is_transformer(estimator) else estimator

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ._common import load_data, note, progress_bar, say
+from .._utils.progress import show_progress
+from ._common import load_data, say
 from .evaluate import Jobs, Seed
 
 app = typer.Typer(help="Rerun a paper's experiments, and write an HTML report.")
@@ -56,12 +57,6 @@ def _run(paper: Callable[..., Path], **sources: str | None) -> None:
     sets = {name: load_data(path, {"size": PAPER_SIZE}) for name, path in sources.items() if path}
     if not sets:
         raise ValueError(f"give at least one of {', '.join(f'--{name}' for name in sources)}")
-    with progress_bar() as bar:
-
-        def track(stage: str, total: int) -> Callable[[], None]:
-            if bar.disable:
-                note(f"measuring {stage}")
-            return partial(bar.advance, bar.add_task(stage, total=total))
-
-        path = paper(**sets, track=track)
+    with show_progress():
+        path = paper(**sets)
     say(path)

@@ -1,9 +1,10 @@
-"""Measure methods on repeated splits: rates, rank-k and open-set rates, and sweeps."""
+"""Measure methods on repeated splits: accuracy, rank-k and open-set rates, and sweeps."""
 
 from .curves import Curve, sweep
 from .methods import METHODS, Method
 from .open_set import OpenSetResult, open_set
-from .rates import Result, compare, evaluate
+from .rates import compare, evaluate
+from .results import Predictions, Result, paired_test
 from .splits import first_split, random_splits
 
 __all__ = [
@@ -11,11 +12,13 @@ __all__ = [
     "Curve",
     "Method",
     "OpenSetResult",
+    "Predictions",
     "Result",
     "compare",
     "evaluate",
     "first_split",
     "open_set",
+    "paired_test",
     "random_splits",
     "sweep",
 ]

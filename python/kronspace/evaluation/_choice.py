@@ -8,18 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import make_pipeline
 
+from .._engine.duplicates import first_copies
 from ..classification import NearestNeighborClassifier
+from ..datasets import Dataset
 from ..preprocessing import UnitLength
-from ._models import fingerprints, fit_transform
+from ._experiment import subset
+from ._fitting import fit_transformers, reshape, steps_of, transform
 from .splits import Split
 
 METRICS = ("cosine", "euclidean")
 # Unit length and cosine each discard a dimension. Out of so few, that has to earn its place.
 FEW_DIMENSIONS = 4
 ENOUGH_PROBES = 300  # no more folds are fitted once so many samples have been held out
-LARGE_SAMPLE, THINNED_SIZE = 64 * 64, 32
+FEW_SAMPLES = 60  # below this, a third is too much to hold out, so there are five folds
+LARGE_SAMPLE, THINNED_SIZE = 64 * 64, 32  # the papers' 32 positions a mode suffice to choose on
 
 
 class Matching(NamedTuple):
@@ -33,13 +36,10 @@ class Matching(NamedTuple):
 
 
 def choose(
-    steps: Sequence[BaseEstimator],
-    X: NDArray,
-    y: NDArray,
-    unit_length: bool | None,
-    metric: str | None,
+    steps: Sequence[BaseEstimator], training: Dataset, unit_length: bool | None, metric: str | None
 ) -> Matching:
     """Fill in what is None: the usual setting around `steps`, unless another is clearly better."""
+    X, y = training.X, training.y
     scalings = [X[0].size > FEW_DIMENSIONS, X[0].size <= FEW_DIMENSIONS]
     scalings = scalings if unit_length is None else [unit_length]
     metrics = [metric] if metric else METRICS
@@ -48,9 +48,9 @@ def choose(
         return usual
 
     misses: dict[Matching, list[bool]] = defaultdict(list)
-    for train, held in _folds(X, y):
+    for train, held in _folds(training):
         try:
-            fold = {s: _features(steps, s, X[train], y[train], X[held]) for s in scalings}
+            fold = {s: _features(steps, s, subset(training, train), X[held]) for s in scalings}
         except ValueError:  # too few samples without this fold; the real fit names other faults
             continue
         for scaling, (gallery, probes) in fold.items():
@@ -72,14 +72,13 @@ def thinned(X: NDArray) -> NDArray:
 
 
 def _features(
-    steps: Sequence[BaseEstimator],
-    unit_length: bool,
-    X: NDArray,
-    y: NDArray,
-    probes: NDArray,
+    steps: Sequence[BaseEstimator], unit_length: bool, training: Dataset, probes: NDArray
 ) -> tuple[NDArray, NDArray]:
-    scale = UnitLength() if unit_length else "passthrough"
-    return fit_transform(clone(make_pipeline(scale, *steps)), X, y, probes)
+    scale = [UnitLength()] if unit_length else []
+    fitted, gallery = fit_transformers(
+        [*scale, *(part for step in steps for part in steps_of(clone(step)))], training
+    )
+    return gallery, transform(fitted, probes)
 
 
 def _clearly_fewer(misses: NDArray[np.bool_], usual: NDArray[np.bool_]) -> bool:
@@ -88,17 +87,25 @@ def _clearly_fewer(misses: NDArray[np.bool_], usual: NDArray[np.bool_]) -> bool:
     return gain > 1 and (2 * gain >= usual.sum() or gain**2 > 4 * (misses != usual).sum())
 
 
-def _folds(X: NDArray, y: NDArray) -> Iterator[Split]:
-    """Stratified folds that depend on the samples, not on their order or their scale."""
-    classes = np.unique(y, return_inverse=True)[1]
+def _folds(training: Dataset) -> Iterator[Split]:
+    """Stratified folds of whole groups. They depend on the samples, not on their order or scale."""
+    X, y = training.X, np.unique(training.y, return_inverse=True)[1]
     # Copies are dropped: held out, they would be recognised by any setting.
-    order = np.unique(np.column_stack([classes, fingerprints(X)]), axis=0, return_index=True)[1]
-    can_spare = np.bincount(classes[order])[classes[order]] > 1
-    n_folds = 5 if len(order) < 60 else 3
-    fold_of = np.where(can_spare, np.arange(len(order)) % n_folds, -1)
+    rows = np.unique(y * len(y) + first_copies(X), return_index=True)[1]
+    shuffle = np.einsum("ij,j", reshape(X), np.random.default_rng(0).normal(size=X[0].size))
+    rows = rows[np.lexsort((shuffle[rows], y[rows]))]
+    y, groups = y[rows], rows if training.groups is None else training.groups[rows]
+
+    # Groups are dealt to the folds as they first appear, and so class by class.
+    _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
+    n_folds = 5 if len(rows) < FEW_SAMPLES else 3
+    fold_of = first.argsort().argsort()[groups] % n_folds
+    groups_per_class = np.bincount(np.unique(y * len(y) + groups) // len(y))
+    fold_of[~np.isin(groups, groups[groups_per_class[y] > 1])] = -1  # no class could spare these
     n_held = 0
     for fold in range(n_folds):
-        held = fold_of == fold
+        train = fold_of != fold
+        held = ~train & np.isin(y, y[train])
         if held.any() and n_held < ENOUGH_PROBES:
-            yield order[~held], order[held]
+            yield rows[train], rows[held]
         n_held += held.sum()

@@ -1,7 +1,7 @@
 """Write results as CSV and PNG files."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from .._utils.text import csv_cell, shape_text
 from .curves import Curve
-from .rates import Result
+from .results import Result
 
 Row = Mapping[str, Any]
 
@@ -36,8 +36,10 @@ def result_rows(result: Result) -> Iterator[Row]:
     for split, (rates, used) in enumerate(zip(result.rank_rates, result.matching, strict=True)):
         yield {
             "method": result.method,
+            **_test_column(result.test),
             "split": split + 1,
             "accuracy": rates[0],
+            "balanced_accuracy": result.balanced_per_split[split],
             **{f"rank_{k}": rate for k, rate in enumerate(rates[1:], 2)},
             "fit_seconds": result.fit_seconds[split],
             "predict_seconds": result.predict_seconds[split],
@@ -51,4 +53,25 @@ def curve_rows(curve: Curve, parameter: str = "dimension") -> Iterator[Row]:
     for split, rates in enumerate(curve.per_split, 1):
         for value, rate in zip(curve.dimensions, rates, strict=True):
             cell = shape_text(value) if isinstance(value, tuple) else value
-            yield {"method": curve.method, "split": split, parameter: cell, "accuracy": rate}
+            place = {**_test_column(curve.test), "split": split, parameter: cell}
+            yield {"method": curve.method, **place, "accuracy": rate}
+
+
+def prediction_rows(results: Sequence[Result], files: Sequence[str]) -> Iterator[Row]:
+    """One row for each split and probe of one test set, with a column for each method.
+
+    A probe is named by its file, if there are `files`.
+    """
+    for split, (probes, truth, *_) in enumerate(results[0].predictions):
+        columns = {
+            "probe": [files[i] for i in probes] if files else probes.tolist(),
+            "truth": truth.tolist(),
+            **{result.method: result.predictions[split].predicted.tolist() for result in results},
+        }
+        place = {**_test_column(results[0].test), "split": split + 1}
+        for cells in zip(*columns.values(), strict=True):
+            yield place | dict(zip(columns, cells, strict=True))
+
+
+def _test_column(test: str | None) -> Row:
+    return {} if test is None else {"test": test}

@@ -1,6 +1,6 @@
-"""Recognition rate against dimension."""
+"""Accuracy against dimension."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -8,27 +8,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
+from .._engine.validation import is_integer
+from .._utils.progress import Advance
+from ..datasets import Dataset
+from ._answers import predict, true_labels
 from ._choice import Matching
-from ._experiment import Splits, plan
-from ._jobs import Progress, run
-from ._models import fit, fit_transform
+from ._experiment import Experiment, Splits, TestSet, one_test_set, plan
+from ._fitting import Model, fit, fit_transformers, named_steps, transform
+from ._jobs import run
 from .methods import Estimator, Method, build, describe, resolve
-from .rates import spread
+from .results import sample_std, title
 from .splits import Split
 
 DIMENSION_PARAMETERS = ("ranks", "n_components")
-MODELS_AT_ONCE = 10
-BLOCK_VALUES = 1 << 21
-
-Predictor = Callable[[NDArray], NDArray]
+MODELS_AT_ONCE = 10  # each holds a gallery, and all share one reading of a block of probes
+BLOCK_VALUES = 1 << 21  # of probes: about what the last level of cache holds
+MIN_BLOCK_PROBES = 256  # with fewer, a call costs more than the cache saves
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Curve:
-    """One method's rate, from 0 to 1, at each dimension and on each split.
+    """One method's accuracy, from 0 to 1, at each dimension and on each split.
 
     Attributes
     ----------
@@ -37,12 +39,20 @@ class Curve:
     per_split : array of shape (n_splits, n_dimensions)
     matching : list
         For each split, the `unit_length` and `metric` used; None for a classifier.
+    test : str or None
+        The name of the test set, if it has one.
     """
 
     method: str
     dimensions: list
     per_split: NDArray
     matching: list[Matching | None]
+    test: str | None = None
+
+    @property
+    def title(self) -> str:
+        """The method's name, with that of any test set."""
+        return title(self.method, self.test)
 
     @property
     def accuracy(self) -> NDArray:
@@ -52,7 +62,7 @@ class Curve:
     @property
     def std(self) -> NDArray:
         """The sample standard deviation over splits at each dimension."""
-        return spread(self.per_split)
+        return sample_std(self.per_split)
 
     @property
     def best_dimension(self) -> Any:
@@ -63,6 +73,7 @@ class Curve:
         """Plain values, for JSON."""
         return {
             "method": self.method,
+            "test": self.test,
             "dimensions": self.dimensions,
             "accuracy": self.accuracy.tolist(),
             "std": self.std.tolist(),
@@ -72,7 +83,7 @@ class Curve:
 
     def __repr__(self) -> str:
         points = zip(self.dimensions, self.accuracy, strict=True)
-        return f"{self.method}: " + ", ".join(f"{rate:.1%} at {d}" for d, rate in points)
+        return f"{self.title}: " + ", ".join(f"{rate:.1%} at {d}" for d, rate in points)
 
 
 def sweep(
@@ -82,14 +93,16 @@ def sweep(
     dimensions: Iterable,
     *,
     parameter: str | None = None,
+    groups: ArrayLike | None = None,
+    sets: ArrayLike | None = None,
     train_per_class: int | None = None,
     splits: Splits = 20,
     seed: int = 0,
-    test: tuple[ArrayLike, ArrayLike] | None = None,
+    test: TestSet | None = None,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: Advance | None = None,
 ) -> Curve:
-    """Measure a method's recognition rate at each of several dimensions.
+    """Measure a method's accuracy at each of several dimensions.
 
     On each split, the steps before the one that varies are fitted once. A step with `fit_path`
     also builds its graph and its first eigenvectors once. Any choice of unit length and metric
@@ -100,92 +113,109 @@ def sweep(
     Parameters
     ----------
     dimensions : iterable
-        The values to try, such as `range(1, 33)` or `[(4, 8), (8, 16)]`.
+        The values to try, such as `range(1, 33)` or `[(4, 8), (8, 16)]`. An integer rank is
+        clipped to the size of each mode.
     parameter : str, optional
         The parameter that takes them. By default the first `ranks` or `n_components` along
         the pipeline. Any other serves too, such as `"n_neighbors"` or `"lda__n_components"`.
+
+    Returns
+    -------
+    Curve
     """
+    method = describe(estimator), resolve(estimator)
+    experiment = plan(X, y, groups, sets, train_per_class, splits, seed, one_test_set(test))
+    return trace(*method, experiment, dimensions, parameter, n_jobs, progress)[0]
+
+
+def trace(
+    name: str,
+    estimator: Estimator,
+    experiment: Experiment,
+    dimensions: Iterable,
+    parameter: str | None = None,
+    n_jobs: int | None = None,
+    progress: Advance | None = None,
+) -> list[Curve]:
+    """`sweep`, on an experiment that is already planned: one curve for each test set."""
     values = [d.item() if isinstance(d, np.generic) else d for d in dimensions]
     if not values:
         raise ValueError("there are no dimensions to sweep")
-    name, method = describe(estimator), resolve(estimator)
+    method = resolve(estimator)
     if parameter is None and isinstance(method, Method) and isinstance(method.projection, str):
         method = replace(method, ranks=values[len(values) // 2])
-    X, y, pairs = plan(X, y, train_per_class, splits, seed, test)
-    jobs = [(method, X, y, split, seed, parameter, values) for split in pairs]
-    try:
-        rates, matching = zip(*run(_sweep_split, jobs, n_jobs, progress), strict=True)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from error
-    return Curve(name, values, np.array(rates), list(matching))
+        if not method.published and hasattr(step := method.steps()[0], "ranks"):
+            method = replace(method, ranks=_clipped(step, method.ranks, experiment.data.X))
+    jobs = [(method, experiment, split, parameter, values) for split in experiment.splits]
+    rates, matching = zip(*run(name, _sweep_split, jobs, n_jobs, progress), strict=True)
+    return [
+        Curve(name, values, np.array(rates)[:, :, i], list(matching), test)
+        for i, test in enumerate(experiment.test_names)
+    ]
 
 
 def _sweep_split(
-    estimator: Method | BaseEstimator,
-    X: NDArray,
-    y: NDArray,
-    split: Split,
-    seed: int,
-    parameter: str | None,
-    values: list,
-) -> tuple[list[float], Matching | None]:
-    train, test = split
-    gallery, labels, probes = X[train], y[train], X[test]
-    model, matching = build(estimator, gallery, labels, seed)
-    steps = list(_steps(model))
-    at, name = _locate(steps, parameter)
-    for _, step in steps[:at]:
-        gallery, probes = fit_transform(step, gallery, labels, probes)
+    estimator: Estimator, experiment: Experiment, split: Split, parameter: str | None, values: list
+) -> tuple[NDArray, Matching | None]:
+    """The accuracies, of shape (n_values, n_test_sets), and the matching used."""
+    training = experiment.training(split)
+    pipeline, matching = build(estimator, training, experiment.seed)
+    names, steps = zip(*named_steps(pipeline), strict=True)
+    at, name = _locate(names, steps, parameter)
+    shared, features = fit_transformers(steps[:at], training, then=steps[at])
+    tests = [replace(each, X=transform(shared, each.X)) for each in experiment.probes(split)]
 
-    path = _path(steps[at:], name, values, gallery, labels)
-    rates: list[float] = []
-    while predictors := list(islice(path, MODELS_AT_ONCE)):
-        rates.extend(_score(predictors, probes, y[test]))
-    return rates, matching
+    path, rates = _path(steps[at:], name, values, replace(training, X=features)), []
+    while models := list(islice(path, MODELS_AT_ONCE)):
+        rates.append(np.column_stack([_accuracies(models, probes) for probes in tests]))
+    return np.concatenate(rates), matching
 
 
-def _score(predictors: list[Predictor], probes: NDArray, truth: NDArray) -> NDArray:
-    """Each one's accuracy. All answer a block of probes while it is in the cache."""
-    hits = np.zeros(len(predictors))
-    for rows in gen_batches(len(truth), max(256, BLOCK_VALUES // probes[0].size)):
-        hits += [np.count_nonzero(predict(probes[rows]) == truth[rows]) for predict in predictors]
+def _accuracies(models: list[Model], probes: Dataset) -> NDArray:
+    """All models answer a block of probes while it is in the cache. Sets are not cut up."""
+    X, truth = probes.X, true_labels(probes.y, probes.sets)
+    length = max(MIN_BLOCK_PROBES, BLOCK_VALUES // X[0].size)
+    hits = np.zeros(len(models))
+    for rows in gen_batches(len(truth), length) if probes.sets is None else [slice(None)]:
+        for i, model in enumerate(models):
+            predicted = predict(model.classifier, model.features(X[rows]), probes.sets)
+            hits[i] += np.count_nonzero(predicted == truth[rows])
     return hits / len(truth)
 
 
-def _steps(pipeline: Pipeline) -> Iterator[tuple[str, BaseEstimator]]:
-    """The working steps, with those of nested pipelines in line."""
-    for name, step in pipeline.steps:
-        if isinstance(step, Pipeline):
-            yield from _steps(step)
-        elif step not in (None, "passthrough"):
-            yield name, step
-
-
-def _locate(steps: list[tuple[str, BaseEstimator]], parameter: str | None) -> tuple[int, str]:
+def _locate(
+    names: Sequence[str], steps: Sequence[BaseEstimator], parameter: str | None
+) -> tuple[int, str]:
     """The first step that has the parameter, and the parameter's name within it."""
     wanted = [parameter] if parameter else DIMENSION_PARAMETERS
-    for at, (prefix, step) in enumerate(steps):
+    for at, (prefix, step) in enumerate(zip(names, steps, strict=True)):
         for name in wanted:
             if (own := name.removeprefix(f"{prefix}__")) in step.get_params():
                 return at, own
     raise ValueError(f"there is no parameter {' or '.join(wanted)} to sweep")
 
 
+def _clipped(step: BaseEstimator, rank: Any, X: NDArray) -> Any:
+    """One rank for all modes, as a rank for each if some mode is shorter than that."""
+    shape = getattr(step, "sample_shape", None) or X.shape[1:]
+    if is_integer(rank) and rank > min(shape):
+        return tuple(min(rank, size) for size in shape)
+    return rank
+
+
 def _path(
-    steps: list[tuple[str, BaseEstimator]], name: str, values: list, X: NDArray, y: NDArray
-) -> Iterator[Predictor]:
+    steps: Sequence[BaseEstimator], name: str, values: list, training: Dataset
+) -> Iterator[Model]:
     """The steps, fitted for each value of the first one's parameter."""
-    (prefix, step), *rest = steps
+    step, *rest = steps
+    if name == "ranks":
+        values = [_clipped(step, value, training.X) for value in values]
     own_dimension = next((p for p in DIMENSION_PARAMETERS if p in step.get_params()), None)
     if rest and name == own_dimension and hasattr(step, "fit_path"):
-        tail = Pipeline(rest) if len(rest) > 1 else rest[0][1]
-        for fitted in step.fit_path(X, y, values):
-            yield _chain(fitted.transform, clone(tail).fit(fitted.transform(X), y))
+        for fitted in step.fit_path(training.X, training.y, values):
+            features = replace(training, X=fitted.transform(training.X))
+            transformers, classifier = fit(clone(rest), features)
+            yield Model([fitted, *transformers], classifier)
     else:
         for value in values:
-            model = clone(Pipeline(steps)).set_params(**{f"{prefix}__{name}": value})
-            yield _chain(fit(model, X, y), model)
-
-
-def _chain(prepare: Callable[[NDArray], NDArray], model: BaseEstimator) -> Predictor:
-    return lambda probes: model.predict(prepare(probes))
+            yield fit([clone(step).set_params(**{name: value}), *clone(rest)], training)

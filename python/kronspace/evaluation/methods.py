@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -14,17 +14,20 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
 from ..classification import NearestNeighborClassifier
+from ..datasets import Dataset
 from ..faces import Recognizer
 from ..preprocessing import Equalize, Resize, UnitLength
 from ..projections import LBMMC, LDA, MMC, MPCA, MPCALDA, TSA, MarginProjection
 from ._choice import METRICS, Matching, choose, thinned
-from ._models import flatten, seeded
+from ._fitting import reshape, seeded
 
 Ranks = int | float | tuple[int, ...] | None
 Steps = Callable[[Any], list[BaseEstimator]]  # takes the ranks, which the steps check
 
 PAPER_SIZE = (32, 32)  # the MPCA+LDA paper's text has lost its image size
 PAPER_FEATURES = 11  # what that paper keeps before LDA
+PAPER_VARIANCE = 0.97  # the share of each mode that MPCA keeps in Lu's code
+PCA_VARIANCE = 0.99  # so that PCA drops little but noise
 
 
 class Recipe(NamedTuple):
@@ -44,7 +47,7 @@ def _count(ranks: Ranks) -> Any:
 
 
 def _pixels(ranks: Ranks) -> list[BaseEstimator]:
-    return [FunctionTransformer(flatten)]
+    return [FunctionTransformer(reshape)]
 
 
 def _pca(ranks: Ranks, usual: float) -> list[BaseEstimator]:
@@ -56,15 +59,18 @@ def _variance(X: NDArray, y: NDArray) -> NDArray:
 
 
 def _published_mpca(ranks: Ranks) -> list[BaseEstimator]:
-    return [MPCA(ranks)] if ranks else [MPCA(), SelectKBest(_variance, k=PAPER_FEATURES)]
+    return (
+        [MPCA(ranks)] if ranks else [MPCA(PAPER_VARIANCE), SelectKBest(_variance, k=PAPER_FEATURES)]
+    )
 
 
 def _published_mpca_lda(ranks: Ranks) -> list[BaseEstimator]:
-    return [MPCALDA(ranks or 0.97, n_features=None if ranks else PAPER_FEATURES, shrinkage=0)]
+    n_features = None if ranks else PAPER_FEATURES
+    return [MPCALDA(ranks or PAPER_VARIANCE, n_features=n_features, shrinkage=0, robust=False)]
 
 
 def _margin_paper(steps: Steps) -> Recipe:
-    """Zhan et al. do not mention unit length, but their rivals' rates need it."""
+    """Zhan et al. do not mention unit length, but their figures for MMC and TSA need it."""
     return Recipe(steps, Matching(unit_length=True, metric="cosine"))
 
 
@@ -80,13 +86,13 @@ def _mpca_paper(steps: Steps) -> Recipe:
 _TABLE: dict[str, tuple[Recipe, Recipe]] = {
     "baseline": (Recipe(_pixels), Recipe(_pixels, Matching(unit_length=False, metric="cosine"))),
     "pca": (
-        Recipe(lambda ranks: _pca(ranks, 0.99)),
+        Recipe(lambda ranks: _pca(ranks, PCA_VARIANCE)),
         _mpca_paper(lambda ranks: _pca(ranks, PAPER_FEATURES)),
     ),
     "pca-lda": (
-        # `LDA` would scale every component, noise too, to unit spread. This LDA does not.
-        Recipe(lambda ranks: [*_pca(ranks, 0.99), MPCALDA(ranks=(None,))]),
-        _mpca_paper(lambda ranks: [*_pca(ranks, PAPER_FEATURES), LDA(shrinkage=0)]),
+        # Standardised, the components of noise would weigh as much as the leading ones.
+        Recipe(lambda ranks: [*_pca(ranks, PCA_VARIANCE), LDA(standardize=False)]),
+        _mpca_paper(lambda ranks: [*_pca(ranks, PAPER_FEATURES), LDA(shrinkage=0, robust=False)]),
     ),
     "mpca": (
         Recipe(lambda ranks: [MPCA(ranks) if ranks else MPCA()]),
@@ -114,15 +120,18 @@ _TABLE: dict[str, tuple[Recipe, Recipe]] = {
     ),
 }
 
-METHODS = (*_TABLE, "recognizer")
+# These scale and match for themselves, and have no dimension to set.
+CLASSIFIERS: dict[object, type] = {"recognizer": Recognizer}
+
+METHODS = (*_TABLE, *map(str, CLASSIFIERS))
 """The names that `evaluate`, `sweep` and the command line know."""
 
 
 @dataclass(frozen=True)
 class Method:
-    """A named method with options, or any transformer in the same frame.
+    """A named method with options, or any transformer in the same pipeline.
 
-    The frame is `UnitLength`, the method, then the nearest neighbour by cosine. Unit length or
+    The pipeline is `UnitLength`, the method, then the nearest neighbour by cosine. Unit length or
     cosine is dropped where cross-validation on a split's training samples shows that to be
     clearly better.
 
@@ -139,6 +148,8 @@ class Method:
         Fix whether samples are scaled to unit length.
     metric : {"cosine", "euclidean"}, optional
         Fix the metric.
+    n_landmarks : int, optional
+        A method on the Gaussian graph approximates it from so many samples, in linear time.
     """
 
     projection: str | BaseEstimator
@@ -147,6 +158,7 @@ class Method:
     published: bool = False
     unit_length: bool | None = None
     metric: str | None = None
+    n_landmarks: int | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.projection, str):
@@ -168,21 +180,34 @@ class Method:
         """The method's name, or the transformer's class name."""
         return describe(self.projection)
 
-    def build(self, X: NDArray, y: NDArray, seed: int = 0) -> tuple[Pipeline, Matching | None]:
+    def steps(self, seed: int = 0) -> list[BaseEstimator]:
+        """The method's own steps, unfitted: those between `UnitLength` and the matching."""
+        if self.projection in CLASSIFIERS:
+            steps = [CLASSIFIERS[self.projection]()]
+        elif isinstance(self.projection, str):
+            steps = _TABLE[self.projection][self.published].steps(self.ranks)
+        else:
+            steps = [self.projection]
+        steps = [seeded(step, seed) for step in steps]
+        for step in steps:
+            if self.n_landmarks is not None and hasattr(step, "n_landmarks"):
+                step.set_params(n_landmarks=self.n_landmarks)
+        return steps
+
+    def build(
+        self, X: NDArray, y: NDArray, seed: int = 0, groups: NDArray | None = None
+    ) -> tuple[Pipeline, Matching | None]:
         """The unfitted pipeline for these training samples, and the matching chosen for it."""
-        if self.projection == "recognizer":
-            return seeded(make_pipeline(Recognizer()), seed), None
+        steps = self.steps(seed)
+        if self.projection in CLASSIFIERS:
+            return make_pipeline(*steps), None
+        recipe = Recipe(lambda ranks: steps)
         if isinstance(self.projection, str):
             recipe = _TABLE[self.projection][self.published]
-        else:
-            recipe = Recipe(lambda ranks: [clone(self.projection)])
-        steps = [seeded(step, seed) for step in recipe.steps(self.ranks)]
+            X = thinned(X) if self.ranks is None else X
         unit_length, metric = recipe.matching or (None, None)
         unit_length = unit_length if self.unit_length is None else self.unit_length
-        takes_any_size = isinstance(self.projection, str) and self.ranks is None
-        matching = choose(
-            steps, thinned(X) if takes_any_size else X, y, unit_length, self.metric or metric
-        )
+        matching = choose(steps, Dataset(X, y, groups=groups), unit_length, self.metric or metric)
         scale = [UnitLength()] if matching.unit_length else []
         matcher = NearestNeighborClassifier(recipe.n_neighbors, metric=matching.metric)
         return make_pipeline(*scale, *steps, matcher), matching
@@ -217,16 +242,15 @@ def resolve(estimator: Estimator) -> Method | BaseEstimator:
         return Method(estimator)
     if is_transformer(estimator):
         return Method(estimator, unit_length=False)
-    if hasattr(estimator, "predict") and _kind(estimator) in ("classifier", None):
+    if _kind(estimator) == "classifier" or (hasattr(estimator, "predict") and not _kind(estimator)):
         return estimator
     raise TypeError(f"expected a method's name, a classifier or a transformer, got {estimator!r}")
 
 
 def build(
-    estimator: Method | BaseEstimator, X: NDArray, y: NDArray, seed: int
+    estimator: Method | BaseEstimator, training: Dataset, seed: int
 ) -> tuple[Pipeline, Matching | None]:
     """`Method.build`, for classifiers too."""
     if isinstance(estimator, Method):
-        return estimator.build(X, y, seed)
-    model = seeded(estimator, seed)
-    return model if isinstance(model, Pipeline) else make_pipeline(model), None
+        return estimator.build(training.X, training.y, seed, training.groups)
+    return make_pipeline(seeded(estimator, seed)), None

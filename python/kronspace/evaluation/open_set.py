@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from ._experiment import Splits, plan
-from ._jobs import Progress, run
-from .rates import mean_and_sd
+from .._utils.progress import Advance
+from ._experiment import Experiment, Splits, plan
+from ._jobs import run
+from .results import mean_and_sd
 from .splits import Split
 
+# False-accept rates: in steps of 0.1% up to 1%, and then of 1%.
 _GRID = np.concatenate([np.arange(10) / 1000, np.arange(1, 101) / 100])
 
 
@@ -59,11 +61,12 @@ def open_set(
     X: ArrayLike,
     y: ArrayLike,
     *,
+    groups: ArrayLike | None = None,
     train_per_class: int | None = None,
     splits: Splits = 20,
     seed: int = 0,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: Advance | None = None,
 ) -> OpenSetResult:
     """Train on a random half of the people in each split; all images of the rest are strangers'.
 
@@ -71,22 +74,35 @@ def open_set(
     ----------
     estimator : Recognizer
         Or any classifier with its `identify`. It is cloned for each split.
-    X, y, train_per_class, splits, seed, n_jobs, progress
+    X, y, groups, train_per_class, splits, seed, n_jobs, progress
         As for `evaluate`. The seed also picks the strangers.
+
+    Returns
+    -------
+    OpenSetResult
     """
     if not hasattr(estimator, "identify"):
         raise ValueError(f"open-set rates need a Recognizer, not {type(estimator).__name__}")
-    X, y, pairs = plan(X, y, train_per_class, splits, seed, None)
-    rng = np.random.default_rng(seed)
+    experiment = plan(X, y, groups, None, train_per_class, splits, seed)
+    return measure_open_set(estimator, experiment, n_jobs, progress)
+
+
+def measure_open_set(
+    estimator: Any, experiment: Experiment, n_jobs: int | None, progress: Advance | None = None
+) -> OpenSetResult:
+    """`open_set`, on an experiment that is already planned."""
+    X, y, groups = experiment.data.X, experiment.data.y, experiment.data.groups
+    rng = np.random.default_rng(experiment.seed)
     jobs = []
-    for train, test in pairs:
+    for train, test in experiment.splits:
         people = np.unique(y[train])
         known = np.isin(y, rng.permutation(people)[: (len(people) + 1) // 2])
         own = train[known[train]], test[known[test]]
-        if known.all() or not len(own[1]):
+        strangers = np.flatnonzero(~known) if groups is None else test[~known[test]]
+        if not (len(strangers) and len(own[1])):
             raise ValueError("open-set rates need two or more people, and probes of those trained")
-        jobs.append((estimator, X, y, own, np.flatnonzero(~known)))
-    trials = run(_trial, jobs, n_jobs, progress)
+        jobs.append((estimator, X, y, own, strangers))
+    trials = run(type(estimator).__name__, _trial, jobs, n_jobs, progress)
     false_accept, identified, curves = map(np.array, zip(*trials, strict=True))
     return OpenSetResult(false_accept, identified, _GRID.copy(), curves)
 

@@ -1,17 +1,21 @@
 """The measurements behind Zhan, Yin and Liu's tables and figures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
-from ..evaluation import Curve, Method, Result, compare, sweep
+from ..evaluation import Curve, Method, Result
+from ..evaluation._experiment import plan
+from ..evaluation.curves import trace
+from ..evaluation.rates import measure
 from ..evaluation.splits import Split
 from ..preprocessing import UnitLength
 from ..projections import TSA, MarginProjection
-from ._common import Track
+from ._common import Track, tracked
 
 # The paper's name for each method, and ours.
 METHODS = {
@@ -26,7 +30,7 @@ FORMS = ("published", "default")
 SIDES = range(1, 33)
 FEWER_SIDES = (*range(2, 17, 2), 20, 24, 28, 32)
 MMC_DIMENSIONS = range(10, 401, 10)
-CONVERGENCE_RANK, CONVERGENCE_SWEEPS = 10, 20
+CONVERGENCE_RANK, CONVERGENCE_ITERATIONS = 10, 20
 
 
 @dataclass
@@ -39,10 +43,10 @@ class Setting:
 
     @property
     def title(self) -> str:
-        return f"{self.name}, {self.train_per_class} a person"
+        return f"{self.name}, {self.train_per_class} per person"
 
 
-def measure(
+def measure_setting(
     X: NDArray, y: NDArray, splits: list[Split], n_jobs: int | None, label: str, track: Track | None
 ) -> dict[tuple[str, str], Curve | Result]:
     """Every method in both forms: a curve where its dimension is searched, else one rate."""
@@ -54,16 +58,16 @@ def measure(
         ("Algorithm 1", "published"): SIDES,
         ("Algorithm 1", "default"): FEWER_SIDES,
     }
-    progress = track(label, len(METHODS) * len(FORMS) * len(splits)) if track else None
-    shared: dict = {"splits": splits, "n_jobs": n_jobs, "progress": progress}
+    experiment = plan(X, y, splits=splits)
     measured: dict[tuple[str, str], Curve | Result] = {}
-    for row, name in METHODS.items():
-        for form in FORMS:
+    with tracked(label, len(METHODS) * len(FORMS) * len(splits), track) as advance:
+        shared: dict = {"n_jobs": n_jobs, "progress": advance}
+        for (row, name), form in product(METHODS.items(), FORMS):
             method = Method(name, published=form == "published", unit_length=True, metric="cosine")
             if dimensions := searched.get((row, form)):
-                measured[row, form] = replace(sweep(method, X, y, dimensions, **shared), method=row)
+                [measured[row, form]] = trace(row, method, experiment, dimensions, **shared)
             else:
-                measured[row, form] = compare({row: method}, X, y, **shared)[0]
+                [measured[row, form]] = measure([(row, method)], experiment, **shared)
     return measured
 
 
@@ -76,6 +80,6 @@ def converge(X: NDArray, y: NDArray) -> dict[str, BaseEstimator]:
         "Algorithm 1, default": MarginProjection(CONVERGENCE_RANK),
     }
     return {
-        name: estimator.set_params(max_iter=CONVERGENCE_SWEEPS, tol=None).fit(X, y)
+        name: estimator.set_params(max_iter=CONVERGENCE_ITERATIONS, tol=None).fit(X, y)
         for name, estimator in estimators.items()
     }

@@ -14,10 +14,10 @@ from .._utils.text import counted
 from ..datasets import Dataset
 from ..evaluation import Curve, Result, random_splits
 from ..evaluation._export import Row, curve_rows, new_figure, result_rows
-from ..evaluation.rates import mean_and_sd, spread
+from ..evaluation.results import mean_and_sd, sample_std
 from ._common import Track, describe_data, given
 from ._margin_printed import SETTINGS, TABLE_1, TABLE_2
-from ._margin_runs import CONVERGENCE_RANK, FORMS, METHODS, Setting, converge, measure
+from ._margin_runs import CONVERGENCE_RANK, FORMS, METHODS, Setting, converge, measure_setting
 from ._report import Report
 
 _LARGE_SET = 2000
@@ -59,6 +59,7 @@ def margin(
         As in `evaluation.evaluate`.
     track : callable, optional
         Takes a stage's name and its number of steps, and returns what to call after each step.
+        `show_progress` draws bars without it.
 
     Returns
     -------
@@ -77,7 +78,9 @@ def margin(
         X, y = sets[name].X, sets[name].y
         setting = Setting(name, count, {})
         precision = np.float32 if len(y) > _LARGE_SET else np.float64
-        setting.measured = measure(X.astype(precision), y, pairs, n_jobs, setting.title, track)
+        setting.measured = measure_setting(
+            X.astype(precision), y, pairs, n_jobs, setting.title, track
+        )
         settings.append(setting)
         if name not in fits:
             fits[name] = (setting.title, converge(X[pairs[0][0]], y[pairs[0][0]]))
@@ -132,7 +135,7 @@ def _tables(
     report: Report, settings: list[Setting], cells: Callable[[str, Setting], Iterator[str]]
 ) -> None:
     for name, columns in _by_set(settings).items():
-        groups = [(f"{s.train_per_class} a person", ["printed", *FORMS]) for s in columns]
+        groups = [(f"{s.train_per_class} per person", ["printed", *FORMS]) for s in columns]
         rows = [[m, *(cell for s in columns for cell in cells(m, s))] for m in METHODS]
         report.table(name, groups, rows)
 
@@ -140,9 +143,10 @@ def _tables(
 def _figure_4(report: Report, fits: dict[str, dict[str, BaseEstimator]]) -> None:
     report.heading("Figure 4: step differences")
     report.text(
-        f"What each sweep changes, at {CONVERGENCE_RANK}×{CONVERGENCE_RANK} on the first split. "
-        "Algorithm 1 maximises J, so its steps are never negative beyond rounding. TSA's objective "
-        "is the ratio of eq. 28, which it minimises. The scale is logarithmic except near zero."
+        f"What each iteration changes, at {CONVERGENCE_RANK}×{CONVERGENCE_RANK} on the first "
+        "split. Algorithm 1 maximises J, so its steps are never negative beyond rounding. TSA's "
+        "objective is the ratio of eq. 28, which it minimises. The scale is logarithmic except "
+        "near zero."
     )
     figure, axes = new_figure(len(fits), len(_QUANTITIES))
     rows = []
@@ -187,7 +191,7 @@ def _table_rows(settings: list[Setting]) -> Iterator[Row]:
             }
             for form in FORMS:
                 tops = 100 * _tops(measured := setting.measured[method, form])
-                values[form] = (*_top_mean(measured), tops.mean(), spread(tops))
+                values[form] = (*_top_mean(measured), tops.mean(), sample_std(tops))
             for form, numbers in values.items():
                 names = ("table_1_percent", "dimension", "table_2_percent", "table_2_sd")
                 yield _labels(setting, method, form) | dict(zip(names, numbers, strict=True))

@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from .. import plots
+from .._utils.progress import Advance
 from .._utils.text import counted
 from ..datasets import Dataset
 from ..evaluation import Curve, Method, Result, compare, first_split, random_splits, sweep
 from ..evaluation._export import Row, curve_rows, new_figure, result_rows
 from ..evaluation.methods import PAPER_FEATURES
-from ..evaluation.rates import mean_and_sd
+from ..evaluation.results import mean_and_sd
 from ..evaluation.splits import Split
-from ._common import NO_FIGURE, Track, describe_data, given
+from ._common import NO_FIGURE, Track, describe_data, given, tracked
 from ._report import Report
 
 # The paper's name for each method, ours, and the parameter that sets its last dimension.
@@ -30,7 +31,7 @@ _METHODS = {
 }
 _PRINTED_FOR_ORL = {"PCA": "58–82", "MPCA": "75–85", "PCA+LDA": "86–88"}
 _NEIGHBOURS = range(1, 11)
-_MOST_FEATURES = 40
+_MAX_FEATURES = 40
 
 _INTRODUCTION = (
     "J. Huang, K. Su, J. El-Den, T. Hu and J. Li, “An MPCA/LDA based dimensionality reduction "
@@ -90,12 +91,18 @@ def mpca_lda(
         for group in _groups(name, data)
     ]
     report = Report(out, "mpca-lda", "MPCA and LDA for face recognition: the paper rerun")
-    measured = [_measure(group, pairs, n_jobs, track) for group, pairs in drawn]
+    measured = []
+    for group, pairs in drawn:
+        fits_per_method = 4 + 2 * len(
+            pairs
+        )  # two curves, and two forms on each split and the first
+        with tracked(group.title, len(_METHODS) * fits_per_method, track) as advance:
+            measured.append(_measure(group, pairs, n_jobs, advance))
 
     report.text(*_INTRODUCTION, *(describe_data(name, data) for name, data in sets.items()))
     report.heading("Recognition rates (%)")
-    for group in measured:
-        _table(report, group, f"{counted(splits, 'random split')} (seed {seed})")
+    for each in measured:
+        _table(report, each, f"{counted(splits, 'random split')} (seed {seed})")
     _figure(report, measured, "k", "The number of neighbours, at the dimensions above.")
     _figure(
         report,
@@ -120,26 +127,24 @@ def _groups(name: str, data: Dataset) -> Iterator[_Group]:
         yield _Group(name, X, y, 4 if name == "FERET" else 5, 10)
 
 
-def _measure(
-    group: _Group, random: list[Split], n_jobs: int | None, track: Track | None
-) -> _Measured:
+def _measure(group: _Group, random: list[Split], n_jobs: int | None, advance: Advance) -> _Measured:
     title, X, y, train_per_class, lda_dimension = group
     first = first_split(y, train_per_class)
     train = first[0][0]
-    most_after_lda = min(PAPER_FEATURES, len(np.unique(y)) - 1)
-    progress = track(title, len(_METHODS) * (4 + 2 * len(random))) if track else None
-    shared: dict = {"n_jobs": n_jobs, "progress": progress}
+    max_after_lda = min(PAPER_FEATURES, len(np.unique(y)) - 1)
+    shared: dict = {"n_jobs": n_jobs, "progress": advance}
 
     published: dict[str, Pipeline] = {}
     curves: dict[str, list[Curve]] = {"k": [], "dimension": []}
     for label, (name, parameter) in _METHODS.items():
         model, _ = Method(name, published=True).build(X[train], y[train])
-        most = min(_MOST_FEATURES, len(train) - 1)
+        max_features = min(_MAX_FEATURES, len(train) - 1)
         if name.endswith("lda"):
-            model.set_params(**{parameter: min(lda_dimension, most_after_lda)})
-            most = most_after_lda
+            model.set_params(**{parameter: min(lda_dimension, max_after_lda)})
+            max_features = max_after_lda
         published[label] = model
-        varied = {"k": ("n_neighbors", _NEIGHBOURS), "dimension": (parameter, range(1, most + 1))}
+        dimensions = range(1, max_features + 1)
+        varied = {"k": ("n_neighbors", _NEIGHBOURS), "dimension": (parameter, dimensions)}
         for key, (target, values) in varied.items():
             curve = sweep(model, X, y, values, parameter=target, splits=first, **shared)
             curves[key].append(replace(curve, method=label))

@@ -1,0 +1,93 @@
+"""Question any fitted classifier in one way, about single probes or whole sets."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..datasets import Dataset
+
+
+class Answers(NamedTuple):
+    """A classifier's answers to each probe, or to each set of probes."""
+
+    predicted: NDArray
+    rank_rates: NDArray
+    scores: NDArray | None  # with two classes, how far it leans to the later one
+
+
+def true_labels(y: NDArray, sets: NDArray | None) -> NDArray:
+    """The label of each probe, or of each set in sorted order."""
+    return y if sets is None else y[np.unique(sets, return_index=True)[1]]
+
+
+def predict(classifier: Any, X: NDArray, sets: NDArray | None) -> NDArray:
+    if sets is None:
+        return classifier.predict(X)
+    return classifier.classes_[_set_scores(classifier, X, sets).argmax(axis=1)]
+
+
+def answer(classifier: Any, X: NDArray, probes: Dataset, max_rank: int) -> Answers:
+    """Answer the probes from their features `X`.
+
+    The first answer is the prediction, and the other classes follow by their scores.
+    """
+    truth = true_labels(probes.y, probes.sets)
+    binary = len(getattr(classifier, "classes_", ())) == 2
+    if probes.sets is None:
+        predicted = classifier.predict(X)
+        scores = _class_scores(classifier, X) if binary else None
+    else:
+        scores = _set_scores(classifier, X, probes.sets)
+        predicted = classifier.classes_[scores.argmax(axis=1)]
+
+    wrong = predicted != truth
+    ranks = np.where(wrong, np.inf, 1)
+    if max_rank > 1 and (known := wrong & np.isin(truth, classifier.classes_)).any():
+        if scores is None:
+            later = _ranks(classifier, X[known], truth[known])
+        else:
+            later = _ranks_by(scores[known], classifier.classes_, truth[known])
+        ranks[known] = np.maximum(later, 2)
+    rates = (ranks[:, None] <= np.arange(1, max_rank + 1)).mean(axis=0)
+    leaning = scores[:, 1] - scores[:, 0] if binary and scores is not None else None
+    return Answers(predicted, rates, leaning)
+
+
+def _class_scores(classifier: Any, X: NDArray) -> NDArray | None:
+    """One column a class, where higher is likelier; None if the classifier gives only labels."""
+    for method in ("decision_function", "predict_proba"):
+        if hasattr(classifier, method):
+            scores = getattr(classifier, method)(X)
+            return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    return None
+
+
+def _set_scores(classifier: Any, X: NDArray, sets: NDArray) -> NDArray:
+    """Lu's score for nearest neighbours. For others, the mean of a set's scores or votes."""
+    if hasattr(classifier, "set_distances"):
+        return -classifier.set_distances(X, sets)
+    scores = _class_scores(classifier, X)
+    if scores is None:
+        scores = classifier.predict(X)[:, None] == classifier.classes_
+    _, which, sizes = np.unique(sets, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), scores.shape[1]))
+    np.add.at(sums, which, scores)
+    return sums / sizes[:, None]
+
+
+def _ranks(classifier: Any, X: NDArray, y: NDArray) -> NDArray:
+    if hasattr(classifier, "rank_of"):
+        return classifier.rank_of(X, y)
+    if (scores := _class_scores(classifier, X)) is None:
+        raise ValueError(
+            f"{type(classifier).__name__} has no rank_of, decision_function or predict_proba, "
+            "so it gives no rates past rank 1"
+        )
+    return _ranks_by(scores, classifier.classes_, y)
+
+
+def _ranks_by(scores: NDArray, classes: NDArray, y: NDArray) -> NDArray:
+    """The rank of each probe's class, from 1. Ties count against it."""
+    own = np.where(classes == y[:, None], scores, -np.inf).max(axis=1, keepdims=True)
+    return (scores >= own).sum(axis=1)
