@@ -72,7 +72,8 @@ def test_weights_of_a_classifier(ax):
     model = make_pipeline(ks.UnitLength(), ks.MPCA(3), ks.LDA(), LogisticRegression()).fit(X, names)
     plots.plot_weights(model, ax)
     scores = model.decision_function(X)[:, 2]
-    assert np.ptp(scores - np.tensordot(model[0].transform(X), tile(ax, 1, 0))) < 1e-9
+    last = ax.images[0].get_array().compressed()[-24:].reshape(6, 4)
+    assert np.ptp(scores - np.tensordot(model[0].transform(X), last)) < 1e-9
     assert [text.get_text() for text in ax.texts] == ["a", r"b\$", "c"]
 
 

@@ -145,12 +145,15 @@ def plot_weights(
             ax.plot(weights, label=title)
         return finish(ax, "Entry", "Weight")
     images, columns = _images(maps), math.ceil(math.sqrt(len(maps)))
+    room = images.shape[1] // 4  # for a title
+    images = np.pad(images, [(0, 0), (room, 0), (0, 0)], constant_values=np.nan)
     limit, (height, width) = np.abs(maps).max() or 1, np.add(images.shape[1:], 2)
     picture = ax.imshow(
         _mosaic(images, columns), cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest"
     )
     for k, title in enumerate(titles):
-        ax.text(k % columns * width + 0.5, k // columns * height + 0.5, title, va="bottom", size=8)
+        row, column = divmod(k, columns)
+        ax.text(column * width + 0.5, row * height + room + 0.5, title, va="bottom", size=8)
     ax.figure.colorbar(picture, ax=ax, label="Weight")
     ax.set_axis_off()
     return ax
@@ -163,6 +166,7 @@ def _plot_factors(factors: list[NDArray], ax: Axes) -> Axes:
     names = [f"mode {mode}\n({vectors.shape[1]})" for mode, vectors in enumerate(factors)]
     ax.set_yticks(range(len(factors)), names)
     ax.set(ylim=(len(factors) - 0.5, -0.5), xticks=[], xlabel="Position along the mode")
+    ax.set_facecolor("lightsteelblue")  # sets the bands apart
     ax.grid(False)
     return ax
 
