@@ -118,6 +118,14 @@ def margin(data: Data) -> Iterator[Case]:
     )
 
 
+def lpp(data: Data) -> Iterator[Case]:
+    X = data.make()[0].reshape(data.n, -1)
+    sigma, (rank, *_) = 26 * np.sqrt(X.shape[1]), data.ranks
+    model = ks.LPP.published(rank, sigma=sigma)
+    peers = {"SciPy": Peer(lambda: [baseline.lpp(X, rank, sigma)])}
+    yield Case(f"LPP.fit {rank}, flat", lambda: model.fit(X).factors_, peers, same_spans)
+
+
 def transform(data: Data) -> Iterator[Case]:
     X, y = data.make()
     pca = ks.MPCA(data.ranks).fit(X)

@@ -25,6 +25,7 @@ GROUPS = {
     cases.mpca: [*USUAL_SHAPES, SINGLE],
     cases.mpca_at_ranks: AWKWARD,
     cases.margin: EVERY_SHAPE,
+    cases.lpp: [Data(400, (8, 8), (10,)), Data(4000, (16, 16), (30,)), FACES, LARGE],
     cases.transform: EVERY_SHAPE,
     cases.mpca_lda: USUAL_SHAPES,
     cases.neighbors: [FACES, LARGE],
@@ -33,7 +34,7 @@ GROUPS = {
     cases.recognizer: [FACES],
     cases.ourselves: [LARGE],
 }
-QUICK = Data(120, (20, 18), (7, 3))
+QUICK = Data(400, (20, 18), (7, 3))
 
 
 def cells(result: Measurement) -> str:
