@@ -129,6 +129,7 @@ def test_out_writes_the_numbers_and_plots(measure, small, tmp_path):
     rows = list(csv.DictReader((out / "results.csv").read_text().splitlines()))
     assert [float(row["accuracy"]) for row in rows] == printed[0]["per_split"]
     assert sorted(path.name for path in out.glob("*.png")) == [
+        "confusion.png",
         "rank_rates.png",
         "rates.png",
     ]
@@ -212,7 +213,7 @@ def test_the_test_half_of_one_file(cli, measure, tmp_path):
 def test_fmri_is_split_by_run(cli, data):
     _, out, err = cli("evaluate", data / "tensors/haxby_25mm.npz", "--splits", 2)
     assert "split by group (12 groups)" in err
-    assert max(float(line.split()[1]) for line in out.splitlines() if "±" in line) < 58
+    assert max(float(line.split()[1]) for line in out.splitlines() if "±" in line) < 25  # else 42
 
 
 def test_sweep(cli, small, tmp_path):

@@ -1,13 +1,14 @@
 """The plots draw the numbers that they are given."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 from kronspace import plots
-from kronspace.evaluation import Curve, Result
+from kronspace.evaluation import Curve, Predictions, Result
 
 
 @pytest.fixture
@@ -26,6 +27,16 @@ def test_rates_and_rank_rates(ax):
     ax.clear()
     plots.plot_rank_rates([result("a")], ax)
     assert ax.lines[0].get_xydata() == pytest.approx(np.array([[1, 60], [2, 90]]))
+
+
+def test_confusion_is_in_shares_of_the_true_class(ax):
+    odd = r"$\nonsense$"
+    answers = Predictions(np.arange(5), np.array([odd, *"bbbb"]), np.array([odd, odd, *"bbb"]))
+    plots.plot_confusion(replace(result("a"), predictions=[answers] * 2), ax)
+    ax.figure.savefig(io.BytesIO())
+    assert ax.images[0].get_array().tolist() == [[100, 0], [25, 75]]
+    assert [text.get_text() for text in ax.texts] == ["100", "25", "75"]
+    assert [text.get_text() for text in ax.get_yticklabels()] == [r"\$\nonsense\$", "b"]
 
 
 def test_sweep_as_rate_and_as_error(ax):

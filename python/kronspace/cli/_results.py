@@ -128,7 +128,8 @@ def rates(results: list[Result], files: Mapping[Any, Sequence[str]]) -> View:
                 for row in prediction_rows(group, files[test])
             ),
         },
-        {"rates": panels} | ({"rank_rates": panels} if max_rank > 1 else {}),
+        {"rates": panels, "confusion": {result.title: result for result in best.values()}}
+        | ({"rank_rates": panels} if max_rank > 1 else {}),
         MARK_MEANS * tested,
     )
 

@@ -17,7 +17,7 @@ from ..classification import NearestNeighborClassifier
 from ..datasets import Dataset
 from ..faces import Recognizer
 from ..preprocessing import Equalize, Resize, UnitLength
-from ..projections import LBMMC, LDA, MMC, MPCA, MPCALDA, TSA, MarginProjection
+from ..projections import LBMMC, LDA, LPP, MMC, MPCA, MPCALDA, TSA, MarginProjection
 from ._choice import METRICS, Matching, choose, thinned
 from ._fitting import reshape, seeded
 
@@ -101,6 +101,10 @@ _TABLE: dict[str, tuple[Recipe, Recipe]] = {
     "mpca-lda": (
         Recipe(lambda ranks: [MPCALDA(ranks) if ranks else MPCALDA()]),
         _mpca_paper(_published_mpca_lda),
+    ),
+    "lpp": (
+        Recipe(lambda ranks: [LPP(ranks, supervised=True)]),
+        _margin_paper(lambda ranks: [LPP.published(ranks, supervised=True)]),
     ),
     "mmc": (
         Recipe(lambda ranks: [MMC(_count(ranks))]),
