@@ -5,21 +5,30 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
 
 def _load_openmp() -> None:
-    """Load the OpenMP runtime with a short spin, unless the user has chosen one.
+    """Load the OpenMP runtime with two settings, unless the user has chosen them.
 
     GCC's threads spin for some 8 ms before they sleep. On a busy machine two of them share a
-    core, and every call would then take that long.
+    core, and every call would then take that long. And OpenMP counts all the machine's cores,
+    where joblib knows a container's quota.
     """
-    tuned = not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys()
-    if tuned:
-        os.environ["GOMP_SPINCOUNT"] = "8000"
+    settings = {}
+    if not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys():
+        settings["GOMP_SPINCOUNT"] = "8000"
+    if "OMP_NUM_THREADS" not in os.environ:
+        settings["OMP_NUM_THREADS"] = str(cpu_count())
+    os.environ.update(settings)
     try:
-        import_module(_module_name("baseline"))
+        n_threads = import_module(_module_name("baseline")).max_threads()
     finally:
-        if tuned:
-            del os.environ["GOMP_SPINCOUNT"]
+        for name in settings:
+            del os.environ[name]
+    if "OMP_NUM_THREADS" in settings and n_threads > cpu_count():  # it was loaded before
+        threadpool_limits(cpu_count(), "openmp")
 
 
 def _module_name(isa: str) -> str:

@@ -108,3 +108,11 @@ def test_a_mode_past_the_limit_is_refused_unread():
 def test_the_instruction_set_can_be_chosen():
     assert run("print(_core.ISA)", KRONSPACE_ISA="baseline").strip() == "baseline"
     assert "this machine has baseline" in run("", KRONSPACE_ISA="mmx")
+
+
+def test_threads_follow_the_cpu_quota_unless_the_user_chose(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    quota = {"LOKY_MAX_CPU_COUNT": "1"}  # joblib counts it as it counts a container's
+    script = "print(_core.max_threads(), os.environ.get('OMP_NUM_THREADS'))"
+    assert run(script, **quota).split() == ["1", "None"]
+    assert run(script, **quota, OMP_NUM_THREADS="3").split() == ["3", "3"]

@@ -1,7 +1,9 @@
 """Every source of blocks gives the fit in memory."""
 
+import logging
 import os
 import signal
+from collections import Counter
 
 import dask.array as da
 import h5py
@@ -75,6 +77,21 @@ def test_no_whole_copy_is_made(method, tmp_path, monkeypatch):
     assert peak < source.nbytes / 3
 
 
+def test_a_chunk_larger_than_a_block_is_read_once_a_pass(monkeypatch):
+    reads = Counter()
+
+    class Store(zarr.storage.MemoryStore):
+        async def get(self, key, *args, **options):
+            reads[key] += 1
+            return await super().get(key, *args, **options)
+
+    monkeypatch.setattr(blocks, "MAX_BLOCK_SAMPLES", 30)
+    source = zarr.create_array(Store(), data=X, chunks=(130, 6, 5))
+    reads.clear()
+    assert_allclose(ks.UnitLength().transform(source), ks.UnitLength().transform(X))
+    assert list(reads.values()) == [1, 1, 1]
+
+
 def test_a_kernel_may_give_several_arrays(monkeypatch):
     monkeypatch.setattr(blocks, "MAX_BLOCK_SAMPLES", 70)
     flat = X.reshape(len(X), -1).astype(float)
@@ -103,6 +120,16 @@ def test_on_a_cluster(method, client):
     assert_same_fit(model, clone(method).fit(X, y), source)
     if hasattr(model, "project"):
         assert_allclose(model.project(source).compute(), model.project(X))
+
+
+def test_the_scheduler_finds_no_fault_with_a_landmark_fit(client, caplog):
+    source = da.from_array(X, chunks=(100, 3, 5)) * 2.0 + 1
+    logger = logging.getLogger("distributed.scheduler")
+    with caplog.at_level(logging.WARNING, logger.name):
+        logger.addHandler(caplog.handler)
+        ks.MarginProjection(n_landmarks=20).fit(source, y)
+        logger.removeHandler(caplog.handler)
+    assert "run_spec" not in caplog.text
 
 
 def test_the_exact_graph_on_a_cluster_asks_for_landmarks():

@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 from scipy.stats import rankdata
+from sklearn import config_context
+from sklearn.pipeline import make_pipeline
 
-from kronspace import Equalize, Resize, UnitLength
+from kronspace import MPCA, Equalize, Resize, UnitLength
 
 rng = np.random.default_rng(0)
 
@@ -46,3 +49,16 @@ def test_resize_refuses_a_bare_image_and_names_a_bad_one():
         Resize().transform(np.ones((9, 7)))
     with pytest.raises(ValueError, match="sample 1"):
         Resize().transform([np.ones((9, 7)), np.full((3, 3), np.nan)])
+
+
+def test_tensors_pass_through_a_pipeline_that_gives_data_frames():
+    X = rng.random((6, 9, 7))
+    steps = make_pipeline(Resize((4, 5)), Equalize(), UnitLength(), MPCA(2))
+    expected = steps.fit_transform(X)
+    with config_context(transform_output="pandas"):
+        frame = steps.fit_transform(X)
+        flat = UnitLength().fit_transform(pd.DataFrame(X[0], columns=list("abcdefg")))
+    assert_allclose(frame.to_numpy(), expected)
+    assert list(frame) == list(steps.get_feature_names_out()) == [f"mpca{i}" for i in range(4)]
+    assert list(flat) == list("abcdefg")
+    assert len(steps[:1].get_feature_names_out()) == 20

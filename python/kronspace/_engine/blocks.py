@@ -18,6 +18,7 @@ from .._utils.types import Array, Shape, precision_of
 
 MAX_BLOCK_SAMPLES = 1 << 14
 MAX_BLOCK_VALUES = 1 << 24
+_MAX_READ_BYTES = 1 << 30  # a chunk may span all the samples, and so the whole array
 
 Kernel = Callable[..., Any]
 """Takes a block of samples, then that block's part of each per-sample column."""
@@ -28,6 +29,11 @@ def add_up(total: Any, part: Any) -> Any:
     if isinstance(total, list | tuple):
         return [add_up(a, b) for a, b in zip(total, part, strict=True)]
     return total + part
+
+
+def refuse_masked(X: Any) -> None:
+    if np.ma.is_masked(X):
+        raise ValueError("X has masked values; fill them first")
 
 
 def as_tuple(result: Any) -> tuple[Any, ...]:
@@ -139,6 +145,7 @@ class Blocks:
         raise ValueError("X has values so large that their products overflow; scale it down")
 
     def _read(self, stored: Any) -> Array:
+        refuse_masked(stored)
         block = np.asarray(stored)
         dtype = np.uint8 if block.dtype.char in "B?" else precision_of(block.dtype)
         block = np.ascontiguousarray(block, dtype).reshape(len(block), *self.stored_shape)
@@ -150,18 +157,27 @@ class Blocks:
         return self._read(np.zeros((1, *self.stored_shape), self.array.dtype))
 
     def _block_length(self) -> int:
-        most = max(1, min(MAX_BLOCK_SAMPLES, MAX_BLOCK_VALUES // math.prod(self.stored_shape)))
-        chunk = (getattr(self.array, "chunks", None) or (1,))[0]  # read no stored chunk twice
-        return most - most % chunk if isinstance(chunk, int) and chunk <= most else most
+        return max(1, min(MAX_BLOCK_SAMPLES, MAX_BLOCK_VALUES // math.prod(self.stored_shape)))
+
+    def _read_length(self) -> int:
+        """Whole stored chunks are read at a time, as each read decompresses all that it touches."""
+        block, chunk = self._block_length(), (getattr(self.array, "chunks", None) or (1,))[0]
+        if not isinstance(chunk, int):
+            return block
+        most = _MAX_READ_BYTES // (math.prod(self.stored_shape) * self.array.dtype.itemsize)
+        return block - block % chunk if chunk <= block else max(block, min(chunk, most))
 
     def _blocks(self) -> Iterator[tuple[slice, Array]]:
         length = self._block_length()
         if len(self) <= length:
             yield slice(0, None), self.take(slice(None))
             return
-        starts = range(0, len(self), length)
+        starts = range(0, len(self), self._read_length())
         with stage("Reading the samples", len(starts)) as advance:
             for start in starts:
-                rows = slice(start, start + length)
-                yield rows, self.take(rows)
+                stored = self.array[start : start + starts.step]
+                for i in range(0, len(stored), length):
+                    block = self._read(stored[i : i + length])
+                    yield slice(start + i, start + i + len(block)), block
+                del stored
                 advance()

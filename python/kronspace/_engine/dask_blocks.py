@@ -26,13 +26,15 @@ def _add_parts(*parts: Any) -> Any:
 
 
 class DaskBlocks(Blocks):
+    """The array's graph is optimised once. If each pass did so, one key would get several tasks."""
+
     distributed = True
 
     @classmethod
     def of(cls, array: da.Array, shape: Shape) -> Self:
         """Chunked along samples alone, with no empty chunk."""
         lengths = tuple(length for length in array.chunks[0] if length)
-        return cls(array.rechunk((lengths, *array.shape[1:])), shape)
+        return cls(dask.optimize(array.rechunk((lengths, *array.shape[1:])))[0], shape)
 
     def map_reduce(self, kernel: Kernel, *columns: Any) -> Any:
         parts = self._tasks(Blocks.map_reduce, kernel, columns)
@@ -40,7 +42,7 @@ class DaskBlocks(Blocks):
             groups = (parts[i : i + _FAN_IN] for i in range(0, len(parts), _FAN_IN))
             parts = [dask.delayed(_add_parts)(*group) for group in groups]
         with stage("Waiting for the workers"):
-            return parts[0].compute()
+            return parts[0].compute(optimize_graph=False)
 
     def map(self, kernel: Kernel, *columns: Any) -> Any:
         example = kernel(self._example(), *(np.zeros(1, column.dtype) for column in columns))
@@ -50,7 +52,6 @@ class DaskBlocks(Blocks):
         return self._stack(tasks, example)
 
     def persist(self, kernel: Kernel, *columns: Any) -> da.Array:
-        # Optimising would give the chunks' keys other tasks than the next pass gives them.
         return self.map(kernel, *columns).persist(optimize_graph=False)
 
     def _stack(self, tasks: list[Any], example: Array) -> da.Array:
@@ -65,11 +66,13 @@ class DaskBlocks(Blocks):
         local = Blocks(None, self.stored_shape, self.steps)
         job = dask.delayed((method, local, kernel), traverse=False)  # sent once, not with each task
         arrays = [self.array, *(da.asarray(column).rechunk((lengths,)) for column in columns)]
-        chunks = zip(*(array.to_delayed().ravel() for array in arrays), strict=True)
+        chunks = zip(
+            *(array.to_delayed(optimize_graph=False).ravel() for array in arrays), strict=True
+        )
         return [
             dask.delayed(_on_chunk)(job, offset, *chunk)
             for offset, chunk in zip(accumulate(lengths[:-1], initial=0), chunks, strict=True)
         ]
 
     def take(self, rows: Array | slice) -> Array:
-        return self._read(self.array[rows].compute())
+        return self._read(self.array[rows].compute(optimize_graph=False))

@@ -9,20 +9,38 @@ import numpy as np
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from .._utils.types import Array, Shape
-from .blocks import Blocks
+from .blocks import Blocks, refuse_masked
+
+
+def as_sample_list(X: Any) -> Any:
+    """An array or Series of arrays as a list, of which none may be missing. Else X as it is."""
+    if getattr(X, "dtype", None) == np.dtype(object) and np.ndim(X) == 1:
+        X = list(X)
+    if isinstance(X, list | tuple):
+        for i, sample in enumerate(X):
+            if sample is None or _has_masked(sample):
+                cause = "is None" if sample is None else "has masked values; fill them first"
+                raise ValueError(f"Sample {i} {cause}")
+    return X
+
+
+def _has_masked(item: Any) -> bool:
+    is_nested = isinstance(item, list | tuple) and item and not np.isscalar(item[0])
+    return any(map(_has_masked, item)) if is_nested else np.ma.is_masked(item)
 
 
 def as_array(X: Any) -> Any:
     """X as a real array of one or more samples, uncopied. On disk or a cluster, it stays there."""
-    if np.ma.is_masked(X):
-        raise ValueError("X has masked values; fill them first")
-    if isinstance(X, list | tuple) and X and isinstance(X[0], np.ndarray):
+    X = as_sample_list(X)
+    if isinstance(X, list | tuple) and any(isinstance(sample, np.ndarray) for sample in X):
         for i, sample in enumerate(X):
-            if np.shape(sample) != X[0].shape:
+            if np.shape(sample) != np.shape(X[0]):
                 raise ValueError(
-                    f"Sample {i} has shape {np.shape(sample)}, and sample 0 has {X[0].shape}. "
+                    f"Sample {i} has shape {np.shape(sample)}, and sample 0 has {np.shape(X[0])}. "
                     "Resize brings images to one size."
                 )
+    if hasattr(X, "__array__") and not hasattr(X, "chunks") and not hasattr(X, "columns"):
+        refuse_masked(X := np.asanyarray(X))  # netCDF's variables are masked once they are read
     if hasattr(X, "compute_chunk_sizes") and math.isnan(X.size):
         X = X.copy().compute_chunk_sizes()
     sliceable = type(X) in (np.ndarray, np.memmap) or hasattr(X, "chunks")
@@ -37,6 +55,8 @@ def as_array(X: Any) -> Any:
 
 def as_blocks(X: Any, sample_shape: Sequence[int] | None = None) -> Blocks:
     """The samples of X, which may be flat if `sample_shape` says how to fold them."""
+    if isinstance(X, Blocks):
+        return X
     X = as_array(X)
     shape = tuple(X.shape[1:])
     if sample_shape is not None:
@@ -97,6 +117,9 @@ def as_labels(y: Any, n_samples: int) -> Array:
     """One label a sample, exactly as given."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None")
+    y = y.compute() if hasattr(y, "compute_chunk_sizes") else y
+    if np.ma.is_masked(y) or (isinstance(y, list | tuple) and any(x is np.ma.masked for x in y)):
+        raise ValueError("y has masked labels; leave those samples out")
     labels = np.asarray(y)
     if isinstance(y, list | tuple) and labels.ndim == 1 and len(labels):
         floated = labels.dtype.kind == "f" and all(map(is_integer, y))

@@ -1,15 +1,19 @@
 """Refuse a job that plainly cannot fit in memory, before it starts."""
 
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 _ALWAYS_FITS = 64 << 20  # below this, asking the system costs more than the job
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
 
 
 def available_memory() -> int:
-    """Bytes that this process can still take, under the machine's and its own limits."""
+    """Bytes that this process can still take, under the machine's, its job's and its own limits."""
     process = psutil.Process()
     used = process.memory_info()
     room = [psutil.virtual_memory().available]
@@ -17,9 +21,26 @@ def available_memory() -> int:
         limit = process.rlimit(psutil.RLIMIT_AS)[0]
         if limit != psutil.RLIM_INFINITY:
             room.append(limit - used.vms)
-    if _CONTAINER_LIMIT.exists() and (text := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        room.append(int(text) - (used.rss - used.shared))
+    for file in _limit_files():
+        with suppress(OSError, ValueError):  # there is no such file, or it says "max"
+            room.append(int(file.read_text()) - (_held_in(file.parent) or used.rss - used.shared))
     return max(0, min(room))
+
+
+def _limit_files() -> Iterator[Path]:
+    """Those of this process's control groups and of all above them, in Linux's versions 1 and 2."""
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else []:
+        _, controllers, path = line.split(":", 2)
+        if controllers == "" or "memory" in controllers.split(","):
+            name, own = "memory.limit_in_bytes" if controllers else "memory.max", Path(path[1:])
+            yield from (_CGROUPS / controllers / group / name for group in (own, *own.parents))
+
+
+def _held_in(group: Path) -> int:
+    """What all the processes of a control group hold, less the file cache, which gives way."""
+    stat = group / "memory.stat"
+    held = re.search(r"^(?:anon|total_rss) (\d+)", stat.read_text() if stat.exists() else "", re.M)
+    return int(held[1]) if held else 0
 
 
 def require_memory(n_bytes: float, job: str, advice: str) -> None:

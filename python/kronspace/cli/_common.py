@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +13,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from .._utils.text import printable
 
@@ -55,8 +55,8 @@ def say_field(name: str, value: object) -> None:
 
 
 def note(text: object) -> None:
-    """Print one unwrapped line on stderr."""
-    stderr.print(printable(text), soft_wrap=True)
+    """Print one unwrapped line on stderr, above any progress bar."""
+    print(printable(text), file=sys.stderr)
 
 
 def report(kind: Literal["warning", "error"], message: object) -> None:
@@ -75,20 +75,6 @@ def error_text(error: Exception) -> str:
     if isinstance(error, ValueError | TypeError | OSError | ImportError):
         return str(error)
     return f"unexpected {error!r}; set KRONSPACE_DEBUG=1 to see where it arose"
-
-
-def progress_bar() -> Progress:
-    """A Rich progress bar on stderr, drawn on terminals only and cleared when done."""
-    return Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        console=stderr,
-        transient=True,
-        redirect_stdout=False,
-        disable=not stderr.is_terminal,
-    )
 
 
 def parse_lengths(text: str, flag: str) -> tuple[int, ...]:

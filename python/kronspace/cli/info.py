@@ -3,7 +3,7 @@
 import platform
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -32,7 +32,10 @@ def info(
 ) -> None:
     """Describe this installation, a data set or a model."""
     if source is not None and not _is_model(source):
-        _describe_data(read_data(source, data_options), sheet)
+        data = read_data(source, data_options)
+        if sheet is not None:
+            _protect_the_set(data, Path(source), sheet)
+        _describe_data(data, sheet)
     elif sheet is not None or data_options:
         raise ValueError("--sheet and the options for reading data need a data set")
     elif source is None:
@@ -52,6 +55,17 @@ def _is_model(source: str) -> bool:
     return path.is_file() and (path.suffix.lower() not in SUFFIXES or is_model_file(path))
 
 
+def _protect_the_set(data: "Dataset", source: Path, sheet: Path) -> None:
+    """The sheet must neither replace a sample nor become one."""
+    files = [file for file in (source, *map(Path, data.files)) if file.is_file()]
+    if sheet.exists() and any(map(sheet.samefile, files)):
+        raise ValueError(f"{sheet} is part of the data set: give the sheet another name")
+    if source.is_dir() and sheet.resolve().parent in {
+        p.resolve() for p in {f.parent for f in files}
+    }:
+        raise ValueError(f"{sheet} would be read as one of the images: write it to another folder")
+
+
 def _describe_installation() -> None:
     from .. import _core
 
@@ -63,13 +77,18 @@ def _describe_installation() -> None:
 
 def _describe_data(data: "Dataset", sheet: Path | None) -> None:
     from ..datasets import contact_sheet, duplicates
+    from ..datasets._reading import HOW_TO_LABEL
 
     say_field("data", data.summary())
     say_field("values", f"{data.X.dtype}, from {data.X.min():.6g} to {data.X.max():.6g}")
     say_field("read with", "; ".join(data.notes))
-    if data.y is not None:
-        counts = Counter(data.y.tolist())
-        say_field("classes", listed((f"{label} ({n})" for label, n in counts.items()), 100))
+    if data.y is None:
+        say_field("classes", f"none: {HOW_TO_LABEL}")
+    else:
+        say_field("classes", _tally(data.y))
+    for name, column in (("groups", data.groups), ("sets", data.sets)):
+        if column is not None:
+            say_field(name, _tally(column))
     groups = duplicates(data.X)
     say_field(
         "duplicates", f"{counted(len(groups), 'group')} of equal samples" if groups else "none"
@@ -79,3 +98,7 @@ def _describe_data(data: "Dataset", sheet: Path | None) -> None:
     if sheet is not None:
         contact_sheet(data).save(sheet)
         say_field("contact sheet", sheet)
+
+
+def _tally(labels: Any) -> str:
+    return listed((f"{label} ({n})" for label, n in Counter(labels.tolist()).items()), 100)

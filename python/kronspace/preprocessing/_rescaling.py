@@ -5,19 +5,41 @@ from typing import Any, Self
 from sklearn.base import OneToOneFeatureMixin
 
 from .. import _core
-from .._engine.base import Stateless
+from .._engine.base import Stateless, all_or_nothing
+from .._engine.tensor_output import TensorOutputMixin
 from .._engine.validation import as_blocks, new_samples, training_samples
 from .._utils.types import Array, precision_of
 
 
-class _Rescaling(OneToOneFeatureMixin, Stateless):
+class _Rescaling(TensorOutputMixin, OneToOneFeatureMixin, Stateless):
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the samples, and note their shape."""
+        """Check the samples, and note their shape. Nothing is learned.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, *sample_shape)
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         training_samples(self, X).require_finite()
         return self
 
     def transform(self, X: Any) -> Array:
-        """The rescaled samples, in the shape in which they came."""
+        """Rescale each sample by itself.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, *sample_shape)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, *sample_shape)
+            float32 for float32, and otherwise float64. It is lazy for a Dask array.
+        """
         samples = new_samples(self, X) if hasattr(self, "sample_shape_") else as_blocks(X)
         return samples.map(lambda block: self._rescale(block).reshape(block.shape))
 
@@ -27,6 +49,8 @@ class _Rescaling(OneToOneFeatureMixin, Stateless):
 
 class UnitLength(_Rescaling):
     """Scale each sample to a Frobenius norm of 1. A sample of zeros stays as it is.
+
+    This removes differences of overall brightness or gain. Samples of any order keep their shape.
 
     Examples
     --------
@@ -41,6 +65,9 @@ class UnitLength(_Rescaling):
 
 class Equalize(_Rescaling):
     """Equalise each sample's histogram: a value becomes the share of values that are no greater.
+
+    The result lies in (0, 1], and depends only on the order of the sample's values, so that no
+    change of exposure or gamma matters. Samples of any order keep their shape.
 
     Examples
     --------

@@ -1,19 +1,23 @@
 """Resampling, as a product along each mode."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import Tags
 
 from .. import _core
-from .._engine.base import Stateless
+from .._engine.base import Stateless, all_or_nothing
 from .._engine.blocks import Blocks
-from .._engine.validation import as_blocks, check_shape
+from .._engine.tensor_output import TensorOutputMixin
+from .._engine.validation import as_blocks, as_sample_list, check_shape
+from .._utils.fields import SHAPE, Fields, if_set
 from .._utils.memory import require_memory
-from .._utils.types import Array, precision_of
+from .._utils.types import Array, Shape, precision_of
 
 
 @lru_cache(maxsize=16)
@@ -27,7 +31,7 @@ def _resampling(old: int, new: int) -> Array | None:
     return weights / weights.sum(axis=0)
 
 
-class Resize(Stateless):
+class Resize(TensorOutputMixin, ClassNamePrefixFeaturesOutMixin, Stateless):
     """Resample images bilinearly, with antialiasing, as a product along each mode.
 
     Takes an array of images, or a list of images of any sizes. Further modes, such as colour,
@@ -39,7 +43,20 @@ class Resize(Stateless):
         The new `(height, width)`, or the new sizes of any number of leading modes.
     sample_shape : tuple or None
         How to fold flat rows, in C order.
+
+    Attributes
+    ----------
+    output_shape_ : tuple of int
+        The shape of a resized sample.
+
+    Examples
+    --------
+    >>> Resize((2, 3)).transform([np.ones((8, 9)), np.ones((5, 4))]).shape
+    (2, 2, 3)
     """
+
+    # The images may differ in size, so there is no shape of a sample.
+    _stored: ClassVar[Fields] = {"sample_shape_": if_set(SHAPE), "output_shape_": SHAPE}
 
     def __init__(
         self, shape: Sequence[int] = (32, 32), *, sample_shape: Sequence[int] | None = None
@@ -52,29 +69,59 @@ class Resize(Stateless):
         tags.input_tags.two_d_array = False
         return tags
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the parameters."""
-        check_shape("shape", self.shape)
+        """Check the parameters, and note the shape of a resized image. Nothing is learned.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, height, width, ...), or list of images
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self.output_shape_ = self._new_shape(self._batches(X)[0].shape)
         return self
 
     def transform(self, X: Any) -> Array:
-        """The images at their new size."""
-        ragged = isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object)
-        if not ragged or len({np.shape(image) for image in X}) < 2:
-            return self._resize(as_blocks(list(X) if ragged else X, self.sample_shape))
-        images = [
-            replace(as_blocks(np.asarray(image)[None]), offset=i) for i, image in enumerate(X)
-        ]
-        return as_blocks([self._resize(image)[0] for image in images]).load()
+        """Bring the images to their new size.
 
-    def _resize(self, images: Blocks) -> Array:
-        new, old = check_shape("shape", self.shape), images.shape
+        Parameters
+        ----------
+        X : array of shape (n_samples, height, width, ...), or list of images
+
+        Returns
+        -------
+        ndarray of shape (n_samples, *shape, ...)
+            float32 for float32, and otherwise float64. It is lazy for a Dask array.
+        """
+        resized = [self._resize(images) for images in self._batches(X)]
+        return resized[0] if len(resized) == 1 else as_blocks([x[0] for x in resized]).load()
+
+    @property
+    def _n_features_out(self) -> int:
+        return math.prod(self.output_shape_)
+
+    def _batches(self, X: Any) -> list[Blocks]:
+        """All the images at once or, if they differ in size, each by itself."""
+        X = as_sample_list(X)
+        if not isinstance(X, list | tuple) or len({np.shape(image) for image in X}) < 2:
+            return [as_blocks(X, self.sample_shape)]
+        return [replace(as_blocks(np.asarray(x)[None]), offset=i) for i, x in enumerate(X)]
+
+    def _new_shape(self, old: Shape) -> Shape:
+        new = check_shape("shape", self.shape)
         if len(old) < len(new):
             raise ValueError(
                 f"X has samples of shape {old}, which cannot be resized to {new}. "
                 "For a single image, pass X[None]; for flat rows, set sample_shape."
             )
-        new += old[len(new) :]
+        return new + old[len(new) :]
+
+    def _resize(self, images: Blocks) -> Array:
+        new, old = self._new_shape(images.shape), images.shape
         sizes = np.array([old, new], dtype=float)
         n_values = 4 * sizes.prod(axis=0).max() + min(len(images), 1000) * sizes[1].prod()
         require_memory(8 * n_values, f"Resizing to {new}", "Choose a smaller shape.")

@@ -1,0 +1,27 @@
+import pytest
+
+from kronspace._utils import memory
+
+MB = 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("line", "folder", "name", "unlimited", "stat"),
+    [
+        ("0::/jobs/7/step", "jobs", "memory.max", "max", "anon"),
+        ("4:memory:/jobs/7/step", "memory/jobs", "memory.limit_in_bytes", 2**63, "total_rss"),
+    ],
+)
+def test_a_limit_on_an_enclosing_job_counts(
+    tmp_path, monkeypatch, line, folder, name, unlimited, stat
+):
+    (tmp_path / "own").write_text(f"5:cpu:/other\n{line}\n")
+    (step := tmp_path / folder / "7/step").mkdir(parents=True)
+    (step / name).write_text(f"{unlimited}\n")
+    (step.parent / name).write_text(f"{100 * MB}\n")
+    (step.parent / "memory.stat").write_text(f"file {60 * MB}\n{stat} {30 * MB}\n")
+    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    assert memory.available_memory() == 70 * MB
+    with pytest.raises(MemoryError, match="Use less"):
+        memory.require_memory(80 * MB, "The job", "Use less.")
