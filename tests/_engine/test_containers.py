@@ -8,6 +8,7 @@ import pytest
 
 import kronspace as ks
 import oracle
+from kronspace.classification._scoring import accuracy
 
 X, y = oracle.labelled((6, 5), sizes=(5, 5))
 MASKED = np.ma.masked_array(X, X[7, 2, 2] == X)
@@ -64,4 +65,6 @@ def test_labels_as_h5py_gives_them(tmp_path):
     with h5py.File(tmp_path / "set.h5", "w") as file:
         file["y"] = [f"class {label}" for label in y]
         for labels in (file["y"], file["y"][:], file["y"][:].astype("S")):
-            assert ks.NearestNeighborClassifier().fit(X, labels).score(X, labels) == 1
+            predicted = ks.NearestNeighborClassifier().fit(X, labels).predict(X)
+            assert accuracy(predicted, labels) == accuracy(predicted, file["y"].asstr()[:]) == 1
+            assert accuracy(np.roll(predicted, 1), labels) == 0.8

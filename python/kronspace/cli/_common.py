@@ -1,4 +1,4 @@
-"""What the commands share: consoles, messages, the progress bar and the options for data."""
+"""What the commands share: the console, messages and the options for data."""
 
 import functools
 import inspect
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 # Without markup, a name such as [red] stays text, in tables too. Pass names through `printable`.
 stdout = Console(markup=False, emoji=False, highlight=False)
-stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 DataOptions: TypeAlias = dict[str, Any]
 """Keyword arguments of `datasets.load`."""
