@@ -67,4 +67,4 @@ def test_labels_as_h5py_gives_them(tmp_path):
         for labels in (file["y"], file["y"][:], file["y"][:].astype("S")):
             predicted = ks.NearestNeighborClassifier().fit(X, labels).predict(X)
             assert accuracy(predicted, labels) == accuracy(predicted, file["y"].asstr()[:]) == 1
-            assert accuracy(np.roll(predicted, 1), labels) == 0.8
+            assert accuracy(predicted[[0] * len(y)], labels) == 0.5
