@@ -16,7 +16,7 @@ VARIANTS += [ks.LPP(supervised=True), ks.LPP.published(weights="reconstruction",
 
 @pytest.mark.filterwarnings("ignore:Too few people")
 @estimator_checks.parametrize_with_checks(
-    [*TRANSFORMERS, *VARIANTS, ks.NearestNeighborClassifier(), ks.Gallery()]
+    [*TRANSFORMERS, *VARIANTS, ks.NearestNeighborClassifier(), ks.Gallery(), ks.TensorClassifier()]
 )
 def test_check_estimator(estimator, check):
     check(estimator)

@@ -8,6 +8,7 @@ from ._utils.progress import show_progress as show_progress
 from .classification import Gallery as Gallery
 from .classification import Match as Match
 from .classification import NearestNeighborClassifier as NearestNeighborClassifier
+from .classification import TensorClassifier as TensorClassifier
 from .faces import Recognizer as Recognizer
 from .model_files import load as load
 from .model_files import save as save

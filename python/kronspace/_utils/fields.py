@@ -64,6 +64,16 @@ def each(kind: type[list] | type[tuple], item: Field) -> Field:
     )
 
 
+def by_name(item: Field) -> Field:
+    """A dict from names to such items."""
+    return Field(
+        f"a dict whose values are {item.description}",
+        lambda value, known: (
+            type(value) is dict and all(item.accepts(v, known) for v in value.values())
+        ),
+    )
+
+
 def or_none(field: Field) -> Field:
     return field._replace(
         description=f"None or {field.description}",

@@ -1,0 +1,121 @@
+"""The steps of the members' pipelines that are not public estimators.
+
+They take float32 samples in memory and labels from 0, and check neither. Each `decision_function`
+gives `(n_samples, n_classes)` scores, even for two classes.
+"""
+
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy import linalg
+from sklearn.base import BaseEstimator
+
+from ... import _core
+from ..._engine.blocks import Blocks
+from ..._engine.linalg import eigensolve, lapack
+from ..._engine.moments import class_means
+from ..._engine.validation import Targets, as_blocks
+from ..._utils.fields import Fields, array, each, of
+from ..._utils.types import DOUBLE, SINGLE, Array
+from .folds import take_turns
+
+MAX_LANDMARKS = 2048
+"""Up to so many samples kernel ridge regression is exact. Beyond, it takes linear time."""
+
+RIDGE = 0.01
+"""Small beside the kernel's diagonal of 1: the kernel's cusp does the regularising."""
+
+MODE_SHRINKAGE = 0.5
+MODE_ITERATIONS = 3
+
+
+def means_of(X: Array, y: Array) -> Array:
+    """(n_classes, size): each class's flat mean."""
+    counts = np.bincount(y)
+    return class_means(as_blocks(X), np.zeros(X[0].size), Targets(counts, y, counts))
+
+
+class NearestMean(BaseEstimator):
+    """Scores a class by minus half the squared distance to its mean."""
+
+    _stored: ClassVar[Fields] = {"means_": array("f", "_ _")}
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self.means_ = means_of(X, y).astype(SINGLE)
+        return self
+
+    def decision_function(self, X: Array) -> Array:
+        lengths = np.square(self.means_).sum(axis=1)
+        return _core.product(X.reshape(len(X), -1), self.means_.T) - lengths / 2
+
+
+class LaplaceRidge(BaseEstimator):
+    """Kernel ridge regression on centred one-hot labels, with the kernel `exp(−distance / width)`.
+
+    The width is the median distance. With more samples than `MAX_LANDMARKS`, the kernels are
+    centred on so many of them, and all are fitted by least squares (Nyström's method).
+    """
+
+    _stored: ClassVar[Fields] = {
+        "landmarks_": array("f", "n_landmarks _"),
+        "width_": of(float),
+        "coef_": array("f", "n_landmarks _"),
+    }
+
+    def fit(self, X: Array, y: Array) -> Self:
+        picks = np.sort(take_turns(y)[:MAX_LANDMARKS])
+        self.landmarks_ = X[picks].reshape(len(picks), -1)
+        squares = _core.pairwise(self.landmarks_, self.landmarks_)
+        some = squares[:: len(picks) // 32 + 1]
+        self.width_ = float(np.sqrt(np.median(some[some > 0]))) if some.any() else 1.0
+        K, shares = self._kernel(squares), np.bincount(y) / len(y)
+
+        def normal_equations(block: Array, labels: Array) -> tuple[Array, Array]:
+            k = self._kernels(block).astype(DOUBLE)
+            return _core.gram(k.T), _core.class_sums(k, np.zeros(len(K)), labels, len(shares)).T
+
+        if len(picks) == len(X):
+            A, sums = K, y[:, None] == np.arange(len(shares))
+        else:
+            A, sums = Blocks(X, X.shape[1:]).map_reduce(normal_equations, y)
+            A += RIDGE * K
+        A.flat[:: len(A) + 1] += RIDGE
+        targets = (sums - np.outer(sums.sum(axis=1), shares)).astype(A.dtype)
+        with lapack(A):
+            factor = linalg.cho_factor(A.T, lower=True, overwrite_a=True, check_finite=False)
+            self.coef_ = linalg.cho_solve(factor, targets, check_finite=False).astype(SINGLE)
+        return self
+
+    def decision_function(self, X: Array) -> Array:
+        return _core.product(self._kernels(X), self.coef_)
+
+    def _kernels(self, X: Array) -> Array:
+        return self._kernel(_core.pairwise(X.reshape(len(X), -1), self.landmarks_))
+
+    def _kernel(self, squares: Array) -> Array:
+        """Overwrites the squared distances."""
+        np.sqrt(squares, out=squares)
+        squares /= -self.width_
+        return np.exp(squares, out=squares)
+
+
+class WhitenModes(BaseEstimator):
+    """Whitens each mode by its own within-class scatter, with the other modes whitened.
+
+    This is the flip-flop estimate of a covariance that is a Kronecker product, with shrinkage.
+    """
+
+    _stored: ClassVar[Fields] = {"factors_": each(list, array("f", "_ _"))}
+
+    def fit(self, X: Array, y: Array) -> Self:
+        residuals = _core.residuals(X, means_of(X, y), SINGLE, labels=y).reshape(X.shape)
+        self.factors_ = [np.eye(size) for size in X.shape[1:]]
+        for mode in [*range(X.ndim - 1)] * MODE_ITERATIONS if residuals.any() else ():
+            others = [None if k == mode else U for k, U in enumerate(self.factors_)]
+            values, vectors = eigensolve(*_core.scatters(residuals, others, [mode], SINGLE))
+            shrunk = (1 - MODE_SHRINKAGE) * values / values.mean() + MODE_SHRINKAGE
+            self.factors_[mode] = vectors / np.sqrt(shrunk)
+        return self
+
+    def transform(self, X: Array) -> Array:
+        return _core.project(X, self.factors_, SINGLE).reshape(X.shape)
