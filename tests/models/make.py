@@ -38,6 +38,7 @@ def estimators():
         "mpca": make_pipeline(ks.Gabor(), ks.MPCA(2), ks.Whiten()),
         "lda": make_pipeline(ks.Resize((3, 2)), ks.LDA()),
         "mpca-lda": ks.MPCALDA((3, 3)),
+        "classifier": make_pipeline(ks.Resize((8, 8)), ks.TensorClassifier()),
     }
 
 
@@ -53,6 +54,8 @@ def answers(model):
     labels = model.predict(PROBES).tolist() if hasattr(model, "predict") else []
     if isinstance(model, ks.Recognizer | ks.Gallery):
         return labels, [*(float(match.score) for match in model.identify(PROBES)), model.threshold_]
+    if "tensorclassifier" in getattr(model, "named_steps", ()):
+        return labels, model.decision_function(PROBES).ravel().tolist()
     return labels, (model[:-1] if labels else model).transform(PROBES).ravel().tolist()
 
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from scipy.special import log_softmax
 from sklearn import config_context
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Tags
 
@@ -27,6 +27,7 @@ from ._blend.members import LaplaceRidge, NearestMean, WhitenModes
 from ._blend.scaling import choose_scaling, find_units, rescale
 from ._blend.views import Power, Texture, Values
 from ._blend.weights import fit_weights
+from ._scoring import AccuracyMixin
 
 VIEWS: dict[str, Any] = {"values": Values, "power": Power, "texture": Texture}
 
@@ -57,7 +58,7 @@ def make_members(order: int) -> dict[str, Member]:
     }
 
 
-class TensorClassifier(ClassifierMixin, BaseEstimator):
+class TensorClassifier(AccuracyMixin, BaseEstimator):
     """The classifier to try first, for samples of any order and from one sample per class.
 
     It blends five classifiers, its members. Their weights are fitted by cross-validation on the

@@ -55,7 +55,7 @@ def choose_scaling(X: Array, y: Array, groups: Array, units: Array) -> tuple[Arr
 
     def errors(units: Array, unit_length: bool) -> Array:
         scaled = rescale(X, units, unit_length)
-        centered = _core.residuals(scaled, scaled.mean(axis=0), SINGLE)
+        centered = (scaled - scaled.mean(axis=0)).astype(SINGLE)
         return np.square(held_out_scores(LaplaceRidge(), centered, y, folds) - targets).sum(axis=1)
 
     def clearly(gains: Array) -> bool:

@@ -6,7 +6,6 @@ from typing import ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from ... import _core
 from ..._utils.fields import Fields, array, of, or_none
 from ..._utils.types import SINGLE, Array, Shape
 from ...preprocessing import Gabor, Resize
@@ -45,7 +44,7 @@ class Values(BaseEstimator):
         return self
 
     def transform(self, X: Array) -> Array:
-        centered = _core.residuals(X, self.mean_, SINGLE).reshape(X.shape)
+        centered = (X - self.mean_).astype(SINGLE)
         return centered if self.mpca_ is None else self.mpca_.project(centered)
 
     @staticmethod
