@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from .._utils.types import Array, Shape
@@ -152,6 +153,21 @@ def as_targets(y: Any, n_samples: int, *, at_least: int = 1) -> Targets:
     if len(targets.classes) < at_least:
         raise ValueError("y has only one class; this method needs at least two classes to separate")
     return targets
+
+
+def as_groups(values: ArrayLike, n_samples: int, name: str = "groups") -> Targets:
+    """The distinct groups or sets, each sample's index among them, and their sizes."""
+    if np.ndim(values) == 0 or np.size(values) != n_samples:
+        raise ValueError(
+            f"{name} must have one entry for each of {n_samples} samples, not {np.size(values)}"
+        )
+    entries = np.ravel(values)
+    if np.ma.is_masked(entries) or any(e is None or e != e for e in entries.tolist()):
+        raise ValueError(f"{name} has missing values")
+    try:
+        return Targets(*np.unique(entries, return_inverse=True, return_counts=True))
+    except TypeError:
+        raise ValueError(f"{name} mixes text and numbers") from None
 
 
 def is_integer(value: Any) -> bool:
