@@ -43,8 +43,15 @@ def test_by_default_it_compares_the_methods_on_digits(cli):
     assert list(rows) == list(METHODS[:-1])
     assert all(float(row.split()[1]) > 85 for row in rows.values())
     assert len(out.splitlines()) == len(rows) + 3  # the header, its rule, and the footnote
+    assert float(rows["classifier"].split()[1]) > float(rows["baseline"].split()[1]) + 1
     assert max(map(len, out.splitlines())) <= 80
     assert "2 splits of 200 training samples and 1,597 probes" in err
+
+
+@pytest.mark.parametrize("options", ["--published", "--sweep 3,9", "--ranks 4", "--landmarks 20"])
+def test_the_default_methods_suit_each_option(measure, small, options):
+    names = {result["method"] for result in measure(small, "--splits", 1, *options.split())}
+    assert set(METHODS) - {"baseline", "classifier", "recognizer"} <= names
 
 
 def test_help_lists_the_methods():

@@ -1,5 +1,7 @@
 """`evaluate` and `compare`, against plain scikit-learn loops."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -140,8 +142,9 @@ def test_rank_k_rates_count_classes_not_neighbours():
     assert result.rank_rates.tolist() == [[0.25, 0.5, 0.75, 0.75]]
 
 
-@pytest.mark.parametrize("published", [False, True])
-@pytest.mark.parametrize("name", METHODS[:-1])
+@pytest.mark.parametrize(
+    ("name", "published"), [*product(METHODS[:-2], [False, True]), ("classifier", False)]
+)
 def test_every_named_method_recognises_digits(digits, name, published):
     result = evaluate(Method(name, published=published), *digits, splits=1)
     assert result.accuracy > (0.7 if published else 0.85)

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ..evaluation.methods import Estimator, Ranks
 
 METHOD_HELP = (
-    "baseline, pca, pca-lda, mpca, mpca-lda, lpp, mmc, lbmmc, tsa, margin, recognizer, or "
-    "MODULE:NAME for a scikit-learn estimator of your own. Repeat it to compare several. "
+    "baseline, pca, pca-lda, mpca, mpca-lda, lpp, mmc, lbmmc, tsa, margin, classifier, recognizer, "
+    "or MODULE:NAME for a scikit-learn estimator of your own. Repeat it to compare several. "
     "By default, all but recognizer."
 )
 

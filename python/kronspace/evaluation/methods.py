@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
-from ..classification import NearestNeighborClassifier
+from ..classification import NearestNeighborClassifier, TensorClassifier
 from ..datasets import Dataset
 from ..faces import Recognizer
 from ..preprocessing import Equalize, Resize, UnitLength
@@ -125,7 +125,7 @@ _TABLE: dict[str, tuple[Recipe, Recipe]] = {
 }
 
 # These scale and match for themselves, and have no dimension to set.
-CLASSIFIERS: dict[object, type] = {"recognizer": Recognizer}
+CLASSIFIERS: dict[object, type] = {"classifier": TensorClassifier, "recognizer": Recognizer}
 
 METHODS = (*_TABLE, *map(str, CLASSIFIERS))
 """The names that `evaluate`, `sweep` and the command line know."""
@@ -194,7 +194,7 @@ class Method:
             steps = [self.projection]
         steps = [seeded(step, seed) for step in steps]
         for step in steps:
-            if self.n_landmarks is not None and hasattr(step, "n_landmarks"):
+            if self.n_landmarks is not None and "n_landmarks" in step.get_params():
                 step.set_params(n_landmarks=self.n_landmarks)
         return steps
 
