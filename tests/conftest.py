@@ -20,6 +20,28 @@ def data():
     return Path(folder).resolve()
 
 
+@pytest.fixture(scope="session")
+def detector():
+    """Skips a test unless faces can be found without a download."""
+    pytest.importorskip("cv2")
+    if not os.environ.get("KRONSPACE_MODELS"):
+        pytest.skip("KRONSPACE_MODELS does not name a folder with the face detector's file")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def download():
+    """Keeps every test from downloading the detector. Gives the function that would."""
+    from kronspace.faces import _yunet
+
+    def refuse():
+        raise _yunet.MissingDetectorError("set KRONSPACE_MODELS")
+
+    with pytest.MonkeyPatch.context() as patch:
+        original = _yunet._download
+        patch.setattr(_yunet, "_download", refuse)
+        yield original
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs the command line in this process; gives its status, stdout and stderr."""

@@ -282,8 +282,7 @@ def test_blank_images_match_no_one_and_teach_nothing(model):
     [
         ([PROBES[0], np.full((9, 9), np.nan)], ValueError, "Image 1 contains NaN"),
         (PROBES - 128.0, ValueError, "Negative values"),
-        (PROBES[:0], ValueError, "0 sample"),
-        (np.ones((2, 3, 40, 40)), ValueError, "Image 0 has shape"),
+        (np.ones((2, 5, 40, 40)), ValueError, "Image 0 has shape"),
         (None, TypeError, "not NoneType"),
         (__file__, ValueError, "test_recognizer.py"),
     ],

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from .._version import __version__
-from . import evaluate, identify, info, reproduce, train
+from . import crop, evaluate, identify, info, reproduce, train
 from ._common import error_text, report
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
@@ -20,6 +20,7 @@ app.command()(train.train)
 app.command()(identify.identify)
 app.command()(train.enroll)
 app.command()(train.forget)
+app.command()(crop.crop)
 app.command()(info.info)
 
 

@@ -1,67 +1,129 @@
 """`kronspace identify`."""
 
 import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from .._utils.progress import show_progress, stage
 from ._common import error_text, report, say
 
 if TYPE_CHECKING:
-    from ..faces import Match
+    from ..faces import Match, Recognizer
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file made by train.")]
 Images = Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="Image files or folders.")]
+Cropped = Annotated[
+    bool, typer.Option("--cropped", help="The images are cropped faces: look for none in them.")
+]
 RATE_HELP = "The share of strangers' images that may get a name."
+
+_BATCH = 64  # images that are matched together
 
 
 def identify(
     model_path: Model,
     images: Images,
+    every_face: Annotated[
+        bool, typer.Option("--all", help="Name every face, with its box, and not only the largest.")
+    ] = False,
+    annotate: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Write the photographs there, with boxes and names."),
+    ] = None,
     runners_up: Annotated[
         int, typer.Option(min=0, metavar="N", help="Also show the next N candidates.")
     ] = 0,
     false_accept_rate: Annotated[
         float | None, typer.Option(help=f"{RATE_HELP} By default the model's.")
     ] = None,
+    cropped: Cropped = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Name the person in each image, or say unknown."""
     from ..faces import Recognizer
+    from ._annotation import annotated_paths, write_annotated
 
     model = Recognizer.load(model_path)
     if false_accept_rate is not None:
         model.set_params(false_accept_rate=false_accept_rate)
-    faces, failed = read_faces(images)
-    matches = model.identify([face for _, face in faces], runners_up) if faces else []
-    answers = [(path, match) for (path, _), match in zip(faces, matches, strict=True)]
+    if (every_face or annotate) and not model.detect_:
+        raise ValueError(
+            f"{model_path} is a model of cropped faces, which finds none in a photograph: "
+            "--all and --annotate need one that was trained on photographs"
+        )
+    take_as_cropped(model, cropped)
+    files, empty = listed_files(images)
+    targets = annotated_paths(files, annotate) if annotate else {}
+
+    with show_progress():
+        results = list(zip(files, _identify(model, files, every_face, runners_up), strict=True))
+        answers = [(path, found) for path, found in results if isinstance(found, list)]
+        if annotate:
+            write_annotated([(path, found, targets[path]) for path, found in answers])
+
+    errors = [error_text(error) for _, error in results if isinstance(error, Exception)] + empty
+    for message in errors:
+        report("error", message)
+    matches = [(path, match) for path, found in answers for match in found]
     if as_json:
-        print(json.dumps([_record(*answer) for answer in answers], indent=2, default=str))
+        print(json.dumps([_record(*answer) for answer in matches], indent=2, default=str))
     else:
-        for answer in answers:
-            say(_line(*answer))
-    if failed:
+        for path, match in matches:
+            say(f"{path}: {_line(match, with_box=every_face)}")
+    if errors:
         raise typer.Exit(1)
 
 
-def read_faces(paths: list[Path]) -> tuple[list[tuple[Path, Any]], bool]:
-    """Each readable image, made small, with its path; and whether an error was reported."""
+def listed_files(paths: list[Path]) -> tuple[list[Path], list[str]]:
+    """The image files among and below these paths, and a message for each folder without any."""
     from ..datasets import image_files
-    from ..faces._reading import as_faces
 
-    faces, errors = [], []
-    for given in paths:
-        if not (files := image_files(given)):
-            errors.append(f"{given} holds no images")
-        for path in files:
+    found = [(path, image_files(path)) for path in paths]
+    empty = [f"{path} holds no images" for path, files in found if not files]
+    return [file for _, files in found for file in files], empty
+
+
+def take_as_cropped(model: "Recognizer", cropped: bool) -> None:
+    """Apply --cropped to a trained model."""
+    if cropped and model.detect_:
+        raise ValueError("--cropped is for models of crops; this one aligns every face itself")
+    if cropped:
+        model.set_params(detect=False)
+
+
+def _identify(
+    model: "Recognizer", files: list[Path], every_face: bool, runners_up: int
+) -> Iterator["list[Match] | Exception"]:
+    """Each file's matches, or what is wrong with the file."""
+    from ..faces import Match
+    from ..faces._yunet import require_detector
+    from ..images import map_images
+
+    def alone(path: Path) -> "list[Match] | Exception":
+        method: Callable[..., list[Match]] = model.identify_all if every_face else model.identify
+        try:
+            return method(path, runners_up) or [Match(None, None, 0.0, 0.0)]
+        except (OSError, ValueError) as error:
+            return error.with_traceback(None)
+
+    model.identify([])  # a fault of the model or the machine is no fault of each file
+    if model.detect_:
+        require_detector()
+    if every_face:
+        yield from map_images(alone, files, "Identifying")
+        return
+    with stage("Identifying", len(files), leaf=True) as advance:
+        for start in range(0, len(files), _BATCH):
+            batch = files[start : start + _BATCH]
             try:
-                faces.append((path, as_faces(path)[0]))
-            except (OSError, ValueError) as error:
-                errors.append(error_text(error))
-    for message in errors:
-        report("error", message)
-    return faces, bool(errors)
+                yield from ([match] for match in model.identify(batch, runners_up))
+            except (OSError, ValueError):
+                yield from map_images(alone, batch)
+            for _ in batch:
+                advance()
 
 
 def _record(path: Path, match: "Match") -> dict[str, Any]:
@@ -70,10 +132,21 @@ def _record(path: Path, match: "Match") -> dict[str, Any]:
     return record
 
 
-def _line(path: Path, match: "Match") -> str:
+def _line(match: "Match", *, with_box: bool) -> str:
+    if match.nearest is None:
+        return "no face"
     name = f"unknown (nearest {match.nearest})" if match.label is None else match.label
-    line = f"{path}: {name}, score {match.score:.3f}"
+    line = f"{name}, score {match.score:.3f}"
+    if with_box:
+        line += f", box {match.box}"
     if not match.runners_up:
         return line
     candidates = [(match.nearest, match.similarity), *match.runners_up]
     return f"{line}; similarities: " + ", ".join(f"{who} {value:.3f}" for who, value in candidates)
+
+
+def read_faces(paths: list[Path]) -> tuple[list[tuple[Path, Any]], bool]:
+    files, empty = listed_files(paths)
+    for message in empty:
+        report("error", message)
+    return [(file, file) for file in files], bool(empty)

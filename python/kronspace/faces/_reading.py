@@ -1,90 +1,161 @@
-"""Whatever users pass to the recogniser as images, as one array of small grey ones."""
+"""Whatever users pass to the recogniser as images: told apart, and read as small grey crops."""
 
+import io
 import math
-import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from PIL import Image
 
 from .._engine.validation import as_array, as_blocks, check_shape
 from .._utils.types import Array, Shape
-from ..images import read_image
+from ..images import is_encoded, map_images
 from ..preprocessing import Resize
 from ..preprocessing._gabor import require_brightness
+from ._photograph import MAX_CROP_SIDE, Photograph
 
 FACE_SHAPE = (32, 32)
 _LONGEST_BARE_IMAGE = 4  # as a ratio of sides; a longer 2-D array is more likely flat samples
+_MAX_ROW_CHANGE = 0.4  # of the change to far rows: pictures have 0.1, flat samples 0.5 to 0.9
+_MIN_TINT = 0.03  # the least difference between the channels' means, as a share of them
+_MIN_SIDE = 8  # pixels; with fewer, an axis of up to four entries is not taken for channels
+_CROP_DETAIL = 512  # a large file is decoded no smaller than this before it is resized to a crop
+
+Images: TypeAlias = Array | list[Photograph]
+"""Grey images of one size, as (n_images, height, width), or any images, not yet read."""
 
 
-def as_faces(X: Any, sample_shape: Sequence[int] | None = None) -> Array:
-    """(n_images, *FACE_SHAPE), from one or many paths, files, PIL images or arrays."""
-    if _is_encoded(X):
-        X = [X]
-    if not np.iterable(X) or isinstance(X, bytes):
+def as_images(
+    X: Any, sample_shape: Sequence[int] | None = None, n_labels: int | None = None
+) -> Images:
+    """One or many paths, files, bytes, PIL images or arrays, as a sequence of images.
+
+    Where an array could be one image or several, the number of their labels decides, if known.
+    """
+    if is_encoded(X) or isinstance(X, Photograph):
+        return _photographs([X])
+    if not np.iterable(X):
         raise TypeError(
             f"Images must be arrays, paths, files or PIL images, not {type(X).__name__}"
         )
-    if hasattr(X, "columns"):
-        return _from_array(X, sample_shape)
-    dtype = getattr(X, "dtype", np.dtype(object))
-    if getattr(dtype, "kind", "f") not in "biufc":
+    kind = getattr(getattr(X, "dtype", np.dtype(object)), "kind", "f")
+    if kind not in "biufc" and not hasattr(X, "columns"):
         X = list(X)
-        if not X:
-            raise ValueError("There are no images")
-        if _is_encoded(X[0]) or not _is_one_array(X):
-            return np.stack([_from_source(source, i) for i, source in enumerate(X)])
-    return _from_array(X, sample_shape)
+        if not _is_one_array(X):
+            return _photographs(X)
+    return _from_array(X, sample_shape, n_labels)
 
 
-def _is_encoded(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike | Image.Image) or hasattr(source, "read")
+def as_photographs(images: Images) -> list[Photograph]:
+    return images if isinstance(images, list) else _photographs(images)
 
 
-def _is_colour_image(shape: Shape) -> bool:
-    """As opposed to a batch of very narrow grey ones."""
-    return len(shape) == 3 and shape[2] <= 4 and min(shape[:2]) >= 8
+def as_crops(images: Images, shape: Shape) -> Array:
+    """(n_images, *shape): each image whole, whatever its proportions."""
+    if not len(images):
+        return np.empty((0, *shape), np.uint8)
+    if not isinstance(images, list):
+        require_brightness(images, range(len(images)))
+        return _resized(images, shape)
+    crops = map_images(lambda image: _resized(image.read(_CROP_DETAIL).pixels[None], shape), images)
+    return np.concatenate(list(crops))
+
+
+def _photographs(sources: Any) -> list[Photograph]:
+    return [
+        source if isinstance(source, Photograph) else Photograph(_prepared(source), index)
+        for index, source in enumerate(sources)
+    ]
+
+
+def _prepared(source: Any) -> Any:
+    """A source that can be read again, and whose channels, if it is an array, come last."""
+    if hasattr(source, "read") and not (hasattr(source, "seekable") and source.seekable()):
+        return io.BytesIO(source.read())
+    if not is_encoded(source) and _has_channels_first(np.shape(source)):
+        return np.moveaxis(np.asanyarray(source), 0, -1)
+    return source
+
+
+def _has_channels_last(shape: Shape) -> bool:
+    """As opposed to a batch of very narrow grey images."""
+    return len(shape) == 3 and shape[2] <= 4 and min(shape[:2]) >= _MIN_SIDE
+
+
+def _has_channels_first(shape: Shape) -> bool:
+    return len(shape) == 3 and shape[0] in (1, 3, 4) and min(shape[1:]) >= _MIN_SIDE
 
 
 def _is_one_array(items: list) -> bool:
     """Whether these are numbers or rows of pixels, and not images."""
-    return np.ndim(items[0]) < 2 or _is_colour_image((len(items), *np.shape(items[0])))
+    if not items or any(
+        item is None or is_encoded(item) or isinstance(item, Photograph) for item in items
+    ):
+        return False
+    return np.ndim(items[0]) < 2 or _has_channels_last((len(items), *np.shape(items[0])))
 
 
-def _from_array(X: Any, sample_shape: Sequence[int] | None) -> Array:
+def _from_array(X: Any, sample_shape: Sequence[int] | None, n_labels: int | None) -> Images:
+    if getattr(X, "shape", ())[:1] == (0,):
+        return []
     X = np.asarray(as_array(X))
     if sample_shape is not None:
         shape = check_shape("sample_shape", sample_shape)
-        if X.shape[1:] == (math.prod(shape),):
-            return _from_array(X.reshape(-1, *shape), None)
-    if X.ndim == 2 and max(X.shape) > _LONGEST_BARE_IMAGE * min(X.shape):
+        if X.shape[1:] in (shape, (math.prod(shape),)):
+            return _from_array(X.reshape(-1, *shape), None, len(X))
+    if X.ndim == 2 and (n_labels or 1) > 1:
+        raise ValueError(
+            f"X of shape {X.shape} is one image, but y has {n_labels} labels. "
+            "If its rows are flattened images, set sample_shape to their (height, width)."
+        )
+    if X.ndim == 2 and _looks_flat(X):
         raise ValueError(
             f"X has shape {X.shape}. If its rows are flattened images, set sample_shape to their "
             "(height, width); if it is one image, pass [X]."
         )
-    if X.ndim == 2 or _is_colour_image(X.shape):
-        return _from_source(X, 0)[None]
-    if X.ndim > 3:
-        return np.stack([_from_source(image, i) for i, image in enumerate(X)])
-    require_brightness(X, range(len(X)))
-    return _resized(X)
+    if X.ndim == 2 or _has_channels_last(X.shape):
+        return _photographs([X])
+    if _has_channels_first(X.shape) and (n_labels == 1 if n_labels else _are_channels(X)):
+        return _photographs([X])
+    return X if X.ndim == 3 else _photographs(X)
 
 
-def _from_source(source: Any, index: int) -> Array:
-    is_path = isinstance(source, str | os.PathLike)
-    image = read_image(source, name=None if _is_encoded(source) else f"Image {index}")[None]
-    require_brightness(image, [source if is_path else index])
-    return _resized(image)[0]
+def _looks_flat(X: Array) -> bool:
+    """Whether the rows of a 2-D array are more likely flattened images than those of one image."""
+    height, width = X.shape
+    if max(X.shape) > _LONGEST_BARE_IMAGE * min(X.shape):
+        return True
+    if max(X.shape) <= MAX_CROP_SIDE:
+        return False
+    some = np.arange(0, height - 1, max(1, height // 32))
+    rows = X[some].astype(float)
+    down, far = (np.abs(rows - X[(some + step) % height]).mean() for step in (1, height // 2))
+    if not down > _MAX_ROW_CHANGE * far:
+        return False
+    # Unrelated rows may also be noise, which is as rough along them.
+    is_smooth_along = np.abs(np.diff(rows)).mean() < 0.7 * down
+    return bool(is_smooth_along or (height != width and math.isqrt(width) ** 2 == width))
 
 
-def _resized(images: Array) -> Array:
-    if images.shape[1:] == FACE_SHAPE:
+def _are_channels(X: Array) -> bool:
+    """Whether a 3-D array is the red, green and blue of one image, and not three grey images.
+
+    Channels are equal, or else they differ in brightness and share their finest details.
+    """
+    if len(X) < 3 or (X[3:] != X.max()).any():
+        return False
+    planes = X[:3, :: max(1, X.shape[1] // 256)].astype(np.float32)
+    means = planes.mean(axis=(1, 2))
+    if not np.ptp(means) > _MIN_TINT * means.mean():
+        return bool(np.ptp(planes) > 0 and (planes == planes[0]).all())
+    details = np.diff(np.diff(planes, axis=1), axis=2).reshape(3, -1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        agreement = np.corrcoef(details).min()
+    # Tiny crops of one pose under several lights, as in CMU PIE, reach 0.94.
+    return bool(agreement > (0.95 if X.shape[1:] == FACE_SHAPE else 0.75))
+
+
+def _resized(images: Array, shape: Shape) -> Array:
+    if images.shape[1:] == shape:
         return as_blocks(images).load()
-    return Resize(FACE_SHAPE).transform(images)
-
-
-def is_blank(faces: Array) -> Array:
-    """Which images are of one shade, and so show no one."""
-    brightest = faces.max(axis=(1, 2))
-    return brightest - faces.min(axis=(1, 2)) <= 1e-4 * brightest
+    return Resize(shape).transform(images)

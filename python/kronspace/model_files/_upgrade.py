@@ -8,6 +8,8 @@ from ._schema import Record, construct
 
 # The recogniser's constants, which format 1 did not store.
 _FACE_SHAPE = (32, 32)
+# Its users were free to pass faces with wide margins, such as the original Yale set's.
+_READER = {"detect": False, "shape": _FACE_SHAPE, "min_face_share": 0.19}
 _RANKS = (12, 12, 20)
 _SHIFTS = ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
 _SCORING = {
@@ -26,6 +28,7 @@ def upgrade(record: Record) -> Record:
     state = {name: item for name, item in record.state.items() if not name.startswith("_")}
     if record.name == "Recognizer" and state:
         state = {"gallery_": _gallery(record.parameters["false_accept_rate"], state)}
+        state["reader_"] = Record("FaceReader", _READER, {})
     return record._replace(state=state, output=output)
 
 

@@ -1,0 +1,109 @@
+"""Find the faces in a picture of any size, from coarse to fine, and place their landmarks."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils.types import Array
+from ._alignment import MIRRORED, Framing, aligned, in_picture, similarity, turned_upright
+from ._yunet import require_detector, run_yunet
+
+_LEVELS = (160, 480, 1440)  # the picture is searched at the areas of these squares, in pixels
+_MIN_WIDTH = 12  # pixels of the narrowest face that YuNet finds reliably
+_TILE = 640  # YuNet takes 75 bytes a pixel, so larger levels are searched in tiles
+_OVERLAP = 80  # a face that is wider than this has been seen at the level before
+
+_CLOSE_UP = Framing((96, 96), 1.8)  # where YuNet's landmarks are most accurate
+_MIN_SCORE = 0.75  # in a close-up, where 99% of faces score over 0.85
+
+
+class Detection(NamedTuple):
+    """A face in a picture, with points as complex numbers."""
+
+    corners: Array  # (2,): the top left and the bottom right of its box
+    landmarks: Array  # (5,)
+    score: float
+
+    @property
+    def area(self) -> float:
+        diagonal = self.corners[1] - self.corners[0]
+        return diagonal.real * diagonal.imag
+
+    def covers(self, other: "Detection") -> bool:
+        """Whether the middle of the other face lies in this one's box."""
+        (first, last), middle = self.corners, other.landmarks.mean()
+        return first.real < middle.real < last.real and first.imag < middle.imag < last.imag
+
+
+def detect_faces(picture: Array, min_width: float) -> list[Detection]:
+    """The faces in a grey uint8 picture, the largest first.
+
+    The search ends once it has a face and has looked for those of `min_width` pixels.
+    """
+    require_detector()
+    faces: list[Detection] = []
+    for level in _LEVELS:
+        zoom = level / math.sqrt(picture.size)
+        if level > _LEVELS[0]:
+            zoom = min(zoom, 1)
+        for candidate in _candidates(picture, zoom):
+            if any(face.covers(candidate) for face in faces):
+                continue
+            found = _confirmed(picture, candidate)
+            if found and not any(face.covers(found) for face in faces):
+                faces.append(found)
+        if zoom >= 1 or (faces and zoom * min_width >= _MIN_WIDTH):
+            break
+    return sorted(faces, key=lambda face: -face.area)
+
+
+def _candidates(picture: Array, zoom: float) -> Iterator[Detection]:
+    import cv2
+
+    height, width = (max(1, round(zoom * size)) for size in picture.shape)
+    level = picture
+    while level.shape[0] >= 2 * height and level.shape[1] >= 2 * width:
+        level = cv2.resize(level, (level.shape[1] // 2, level.shape[0] // 2))
+    level = cv2.resize(level, (width, height))
+    starts = (range(0, max(1, size - _OVERLAP), _TILE - _OVERLAP) for size in level.shape)
+    for top, left in product(*starts):
+        tile, origin = level[top : top + _TILE, left : left + _TILE], complex(left, top)
+        for corners, landmarks, score in zip(*run_yunet(tile), strict=True):
+            yield Detection((corners + origin) / zoom, (landmarks + origin) / zoom, score)
+
+
+def _confirmed(picture: Array, candidate: Detection) -> Detection | None:
+    """Look at a candidate upright and close up, and again in a mirror, whose bias is opposite.
+
+    The mean of the two looks depends little on the face's size, place or tilt in the picture.
+    """
+    first = _close_look(picture, turned_upright(picture, candidate.landmarks), mirror=False)
+    first = first or _close_look(picture, candidate.landmarks, mirror=False)
+    second = first and _close_look(picture, first.landmarks, mirror=True)
+    if not first or not second or max(first.score, second.score) < _MIN_SCORE:
+        return None
+    corners, landmarks = first.corners + second.corners, first.landmarks + second.landmarks
+    return Detection(corners / 2, landmarks / 2, second.score)
+
+
+def _close_look(picture: Array, landmarks: Array, *, mirror: bool) -> Detection | None:
+    """The face in the middle of a close-up, if there is one."""
+    view = aligned(picture, landmarks, _CLOSE_UP)
+    side = len(view)
+    corners, points, scores = run_yunet(view[:, ::-1] if mirror else view)
+    if mirror:
+        corners, points = side - corners.conj(), side - points[:, MIRRORED].conj()
+    offsets = np.abs(corners.mean(axis=1) - complex(side, side) / 2)
+    if not len(scores) or offsets.min() > side / 4:
+        return None
+    k = offsets.argmin()
+    middle = in_picture(corners[k].mean(), landmarks, _CLOSE_UP)
+    diagonal = corners[k, 1] - corners[k, 0]
+    half = complex(abs(diagonal.real), diagonal.imag) / 2
+    half *= abs(similarity(landmarks)[0]) * _CLOSE_UP.spacing
+    box = np.array([middle - half, middle + half])
+    box = box.real.clip(0, picture.shape[1]) + 1j * box.imag.clip(0, picture.shape[0])
+    return Detection(box, in_picture(points[k], landmarks, _CLOSE_UP), scores[k])
