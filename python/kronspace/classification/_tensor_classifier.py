@@ -17,7 +17,7 @@ from .._engine.base import all_or_nothing
 from .._engine.blocks import MAX_BLOCK_VALUES, Blocks
 from .._engine.moments import moments
 from .._engine.screening import select, usable_rows
-from .._engine.validation import Targets, as_targets, new_samples, training_samples
+from .._engine.validation import Targets, as_groups, as_targets, new_samples, training_samples
 from .._utils.fields import INPUT_FIELDS, SHAPE, Fields, array, by_name, labels, of
 from .._utils.progress import stage
 from .._utils.types import DOUBLE, Array
@@ -54,7 +54,7 @@ def make_members(order: int) -> dict[str, Member]:
         "kernel": Member("values", make_pipeline(whiten(0.8), ridge()), 1),
         "discriminant": Member("values", make_pipeline(*discriminant, ridge()), 1),
         "power": Member("power", make_pipeline(whiten(0.8), ridge()), 0.2),
-        "texture": Member("texture", make_pipeline(whiten(), ridge()), 0.4),
+        "texture": Member("texture", make_pipeline(whiten(), ridge()), 4),
     }
 
 
@@ -140,7 +140,7 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
         """
         samples = training_samples(self, X).for_many_passes()
         targets = as_targets(y, n := len(samples), at_least=2)
-        groups = np.arange(n) if groups is None else as_targets(groups, n).y_encoded
+        groups = np.arange(n) if groups is None else as_groups(groups, n).y_encoded
         moments(samples)  # refuses samples that are not finite, or all equal
         self.classes_ = targets.classes
         rows = self._fit_views(samples, targets, groups)
@@ -163,7 +163,7 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
         some = X.take(few := subset(rows))
         self.units_, self.unit_length_ = choose_scaling(some, y[few], groups[few], units)
         some = rescale(some, self.units_, self.unit_length_)
-        self.views_ = {name: view().fit(some) for name, view in VIEWS.items() if view.suits(shape)}
+        self.views_ = {name: view().fit(some) for name, view in VIEWS.items() if view.suits(some)}
         return rows
 
     def _fit_blend(self, views: dict[str, Array], y: Array, groups: Array) -> None:

@@ -1,10 +1,15 @@
-"""The descriptions of a sample that the members see. None of them depends on the labels."""
+"""The descriptions of a sample that the members see. None of them depends on the labels.
+
+Each takes rescaled float64 samples and gives float32. Its settings are parameters, so that a model
+file holds them.
+"""
 
 import math
 from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.utils import gen_batches
 
 from ..._utils.fields import Fields, array, of, or_none
 from ..._utils.types import SINGLE, Array, Shape
@@ -23,9 +28,18 @@ POWER_FLOOR = 1e-3
 """Added before a logarithm, as a share of the mean variance, so that silence stays finite."""
 
 IMAGE_SIDES = (8, 32)
-"""The smallest side that has texture, and the one that the Gabor filters are made for."""
+"""The shortest side that has texture, and the side that the Gabor filters are made for."""
+
+MIN_CORRELATION = 0.25
+"""Between neighbours in an image, along each side. Faces have 0.9, and digits of 8×8 have 0.35."""
+
+GABOR_OFFSET = 0.5
+"""Milder than the recogniser's, which would turn the strokes on a black ground into blots."""
 
 TEXTURE_RANK = 10
+"""Of each of the three modes of a Gabor tensor, which leaves as many features as pixels."""
+
+_GABOR_BATCH = 256  # images; their tensors are eight times as large as they are
 
 
 class Values(BaseEstimator):
@@ -34,12 +48,12 @@ class Values(BaseEstimator):
     _stored: ClassVar[Fields] = {"mean_": array("f", "*_"), "mpca_": or_none(of(MPCA))}
 
     @staticmethod
-    def suits(shape: Shape) -> bool:
+    def suits(X: Array) -> bool:
         return True
 
     def fit(self, X: Array) -> Self:
         self.mean_, self.mpca_ = X.mean(axis=0), None
-        if (ranks := self._ranks(X)) != X.shape[1:]:
+        if (ranks := self._ranks(X)) != X.shape[1:] and varies(X):
             self.mpca_ = MPCA(ranks, max_iter=0).fit(self.transform(X))
         return self
 
@@ -53,35 +67,38 @@ class Values(BaseEstimator):
         if len(shape) == 1:
             return shape if shape[0] <= MAX_VALUES else (len(X),)
         candidates = (tuple(min(size, cap) for size in shape) for cap in range(MAX_RANK, 1, -1))
-        return next((r for r in candidates if math.prod(r) <= MAX_VALUES), shape)
+        return next((ranks for ranks in candidates if math.prod(ranks) <= MAX_VALUES), shape)
 
 
 class Power(BaseEstimator):
-    """How the values vary within a sample, whatever their order.
+    """How the values vary within a sample, whatever their phase.
 
     If the shortest mode looks like channels, this is the matrix logarithm of their covariance.
     Otherwise it is the logarithm of the variance at each index of each mode.
     """
 
-    _stored: ClassVar[Fields] = {}
+    _stored: ClassVar[Fields] = {"channel_mode_": or_none(of(int)), "floor_": of(float)}
 
     @staticmethod
-    def suits(shape: Shape) -> bool:
-        return len(shape) > 1
+    def suits(X: Array) -> bool:
+        return X.ndim > 2
 
     def fit(self, X: Array) -> Self:
+        size = min(shape := X.shape[1:])
+        estimable = X[0].size // size >= 2 * size  # each channel has enough values
+        self.channel_mode_ = shape.index(size) if estimable and size <= MAX_CHANNELS else None
+        self.floor_ = POWER_FLOOR
         return self
 
     def transform(self, X: Array) -> Array:
-        shape = X.shape[1:]
-        if (size := min(shape)) <= MAX_CHANNELS and 2 * size**2 <= X[0].size:
-            channels = self._slices(X, shape.index(size))
-            variances, axes = np.linalg.eigh(channels @ channels.mT)
-            logarithm = (axes * self._log(variances)[:, None]) @ axes.mT
-            return np.ascontiguousarray(logarithm[:, *np.triu_indices(size)], SINGLE)
-        slices = (self._slices(X, mode) for mode in range(len(shape)))
-        powers = [self._log(np.einsum("nij,nij->ni", each, each)) for each in slices]
-        return np.hstack(powers, dtype=SINGLE)
+        if self.channel_mode_ is None:
+            slices = (self._slices(X, mode) for mode in range(X.ndim - 1))
+            powers = [self._log(np.einsum("nij,nij->ni", each, each)) for each in slices]
+            return np.hstack(powers, dtype=SINGLE)
+        channels = self._slices(X, self.channel_mode_)
+        variances, axes = np.linalg.eigh(channels @ channels.mT)
+        logarithm = (axes * self._log(variances)[:, None]) @ axes.mT
+        return np.ascontiguousarray(logarithm[:, *np.triu_indices(channels.shape[1])], SINGLE)
 
     @staticmethod
     def _slices(X: Array, mode: int) -> Array:
@@ -89,30 +106,48 @@ class Power(BaseEstimator):
         slices = np.moveaxis(X, mode + 1, 1).reshape(len(X), X.shape[mode + 1], -1)
         return slices - slices.mean(axis=2, keepdims=True)
 
-    @staticmethod
-    def _log(variances: Array) -> Array:
+    def _log(self, variances: Array) -> Array:
         mean = variances.mean(axis=1, keepdims=True)
-        return np.log(variances + POWER_FLOOR * mean + np.finfo(SINGLE).tiny)
+        return np.log(variances + self.floor_ * mean + np.finfo(SINGLE).tiny)
 
 
 class Texture(BaseEstimator):
     """Gabor magnitudes of the image that the two longest modes form, reduced by MPCA."""
 
-    _stored: ClassVar[Fields] = {"black_": of(float), "mpca_": or_none(of(MPCA))}
+    _stored: ClassVar[Fields] = {
+        "resize_": of(Resize),
+        "black_": of(float),
+        "gabor_": of(Gabor),
+        "mpca_": or_none(of(MPCA)),
+    }
 
-    @staticmethod
-    def suits(shape: Shape) -> bool:
-        return sum(size >= IMAGE_SIDES[0] for size in shape) > 1
+    @classmethod
+    def suits(cls, X: Array) -> bool:
+        """Whether the samples look like images: large enough, and smooth along both sides."""
+        if sum(size >= IMAGE_SIDES[0] for size in X.shape[1:]) < 2:
+            return False
+        images = cls._resizer(X).transform(cls._images(X))
+        roughness = max(np.square(np.diff(images, axis=k)).mean() for k in (1, 2)) / 2
+        return roughness < (1 - MIN_CORRELATION) * images.var(axis=(1, 2)).mean()
 
     def fit(self, X: Array) -> Self:
-        self.black_, self.mpca_ = min(0.0, float(X.min())), None
+        self.resize_, self.black_ = self._resizer(X), min(0.0, float(X.min()))
+        self.gabor_, self.mpca_ = Gabor(offset=GABOR_OFFSET), None
         if varies(tensors := self.transform(X)):
             ranks = [min(size, TEXTURE_RANK) for size in tensors.shape[1:]]
             self.mpca_ = MPCA(ranks, max_iter=0).fit(tensors)
         return self
 
     def transform(self, X: Array) -> Array:
-        images = X.mean(axis=tuple(1 + np.argsort(X.shape[1:], kind="stable")[:-2]))
-        small = Resize([min(side, IMAGE_SIDES[1]) for side in images.shape[1:]]).transform(images)
-        tensors = Gabor().transform(np.maximum(small - self.black_, 0))
-        return tensors if self.mpca_ is None else self.mpca_.project(tensors)
+        images = np.maximum(self.resize_.transform(self._images(X)) - self.black_, 0)
+        tensors = (self.gabor_.transform(images[b]) for b in gen_batches(len(X), _GABOR_BATCH))
+        return np.concatenate([t if self.mpca_ is None else self.mpca_.project(t) for t in tensors])
+
+    @staticmethod
+    def _images(X: Array) -> Array:
+        """The mean over any shorter modes, such as colour."""
+        return X.mean(axis=tuple(1 + np.argsort(X.shape[1:], kind="stable")[:-2]))
+
+    @classmethod
+    def _resizer(cls, X: Array) -> Resize:
+        return Resize([min(side, IMAGE_SIDES[1]) for side in cls._images(X[:1]).shape[1:]])
