@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import BaseCrossValidator, check_cv
 
 from .._engine.duplicates import first_copies
-from .._engine.validation import as_blocks, as_labels, is_integer
+from .._engine.validation import as_blocks, as_groups, as_labels, is_integer
 from .._utils.text import counted, listed
 from ..datasets import Dataset
 from ._groups import uses_groups
-from .splits import Split, as_groups, first_split, random_splits
+from .splits import Split, first_split, random_splits
 
 Splits: TypeAlias = int | Iterable[tuple[ArrayLike, ArrayLike]] | BaseCrossValidator
 TestSet: TypeAlias = tuple[ArrayLike, ArrayLike] | Dataset

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from .._engine.validation import Targets, as_targets, check_number
+from .._engine.validation import as_groups, as_targets, check_number
 from .._utils.text import counted
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]
@@ -59,21 +59,6 @@ def first_split(
     """
     divider = _Divider(y, train_per_class, groups)
     return [divider.split(np.arange(np.size(y)), divider.quotas)]
-
-
-def as_groups(values: ArrayLike, n_samples: int, name: str = "groups") -> Targets:
-    """The distinct groups or sets, each sample's index among them, and their sizes."""
-    if np.ndim(values) == 0 or np.size(values) != n_samples:
-        raise ValueError(
-            f"{name} must have one entry for each of {n_samples} samples, not {np.size(values)}"
-        )
-    entries = np.ravel(values)
-    if np.ma.is_masked(entries) or any(e is None or e != e for e in entries.tolist()):
-        raise ValueError(f"{name} has missing values")
-    try:
-        return Targets(*np.unique(entries, return_inverse=True, return_counts=True))
-    except TypeError:
-        raise ValueError(f"{name} mixes text and numbers") from None
 
 
 class _Divider:
