@@ -91,17 +91,32 @@ def gaussian_graph(
     bytes are not kept, but computed each time that they are needed.
     """
 
-def nearest(gallery: _Array, probes: _Array, k: int, cosine: bool) -> tuple[_Array, _Array]:
+class GalleryCodes:
+    """A gallery in 16 bits, which rules out most of its rows before any distance is measured."""
+
+def encode_gallery(gallery: _Array) -> GalleryCodes:
+    """The `codes` for the searches below, which otherwise make them anew at each call."""
+
+def nearest(
+    gallery: _Array, probes: _Array, k: int, cosine: bool, codes: GalleryCodes | None = None
+) -> tuple[_Array, _Array]:
     """Distances and rows of each probe's k nearest; NaN for a probe that is not finite.
 
     For `cosine` the gallery is `unit_length(..., mark_zeros=True)`.
     """
 
-def class_distances(gallery: _Array, labels: _Array, probes: _Array, cosine: bool) -> _Array:
+def class_distances(
+    gallery: _Array, labels: _Array, probes: _Array, cosine: bool, codes: GalleryCodes | None = None
+) -> _Array:
     """Each probe's distance to the nearest row of each class; NaN if the probe is not finite."""
 
 def class_ranks(
-    gallery: _Array, labels: _Array, probes: _Array, truth: _Array, cosine: bool
+    gallery: _Array,
+    labels: _Array,
+    probes: _Array,
+    truth: _Array,
+    cosine: bool,
+    codes: GalleryCodes | None = None,
 ) -> _Array:
     """The place, from 1, of each probe's true class; 0 for a probe that is not finite."""
 

@@ -4,7 +4,7 @@ import importlib
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
@@ -47,3 +47,39 @@ def test_nearest_with_outliers_past_float32(core):
     gallery[1], probes[3], probes[4] = 1e60, 0.9e60, 1e-60
     rows = core.nearest(gallery, probes, 1, False)[1]
     assert_array_equal(rows[:, 0], cdist(probes, gallery).argmin(axis=1))
+
+
+def awkward_points(rng, kind, n, size):
+    """Points whose distances differ by less than rounding them to 16 bits would move them."""
+    points = rng.normal(size=(n, size))
+    if kind == "near ties":
+        return np.sign(points) + 1e-6 * rng.normal(size=(n, size))
+    if kind == "on a line":
+        return points[:, :1] * points[0] + 1e-5 * points
+    if kind == "one-hot":
+        return np.eye(size)[rng.integers(size, size=n)] * (1 + 1e-5 * points[:, :1])
+    if kind == "rows of every length":
+        return points * 10.0 ** rng.integers(-30, 30, size=(n, 1))
+    return points * 10.0 ** rng.integers(-4, 4, size=size)
+
+
+@pytest.mark.parametrize(
+    "kind", ["near ties", "on a line", "one-hot", "rows of every length", "mixed units"]
+)
+@given(lengths, lengths, lengths, st.sampled_from([1, 5, 32, 33, 100]), seeds)
+@settings(max_examples=25)
+def test_codes_change_no_answer(core, kind, n, m, size, k, seed):
+    rng = np.random.default_rng(seed)
+    gallery, probes = np.split(awkward_points(rng, kind, n + min(m, 33), size), [n])
+    labels, k, codes = rng.integers(min(n, 9), size=n), min(n, k), core.encode_gallery(gallery)
+    distances, rows = core.nearest(gallery, probes, k, False, codes)
+    by_class = core.class_distances(gallery, labels, probes, False, codes)
+    assert_allclose(distances, np.sort(cdist(probes, gallery))[:, :k], rtol=1e-12)
+    for i, probe in enumerate(probes[:, None]):  # alone, a probe is measured against every row
+        assert_array_equal(core.nearest(gallery, probe, k, False)[1][0], rows[i])
+        assert_array_equal(core.class_distances(gallery, labels, probe, False)[0], by_class[i])
+
+
+def test_codes_of_another_gallery_are_refused(core):
+    with pytest.raises(ValueError, match="another gallery"):
+        core.nearest(np.eye(3), np.eye(3), 1, False, core.encode_gallery(np.eye(4)))

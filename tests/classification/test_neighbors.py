@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -16,7 +18,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import oracle
 from kronspace import NearestNeighborClassifier, load, save
-from kronspace.classification import _neighbors
+from kronspace.classification import _class_scores
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -124,7 +126,7 @@ def test_a_saved_model_gives_the_same_probabilities(tmp_path):
 @pytest.mark.parametrize("piece", [1, 7, 1000])
 def test_set_distances_are_lus(metric, piece, monkeypatch):
     X, y = oracle.labelled((5,), sizes=(9, 1, 10))
-    monkeypatch.setattr(_neighbors, "_MAX_PIECE_VALUES", piece * len(X))
+    monkeypatch.setattr(_class_scores, "_MAX_PIECE_VALUES", piece * len(X))
     rng = np.random.default_rng(1)
     probes, sets = rng.normal(size=(30, 5)), rng.permutation(list("a" * 20 + "bbbcdddeef"))
     distances = cdist(probes, X, metric)
@@ -177,3 +179,16 @@ def test_k_by_cross_validation_leaves_out_whole_groups():
     assert (
         NearestNeighborClassifier("cv").fit(X, y, groups).n_neighbors_ == np.argmax(rates) + 1 > 1
     )
+
+
+def test_answers_last_through_repeated_searches_copies_and_refits():
+    X, y = oracle.labelled((40,), sizes=(90, 70))
+    model = NearestNeighborClassifier().fit(-X, y)
+    model.predict_proba(X)
+    model.fit(X, y)
+    for i in range(3):
+        assert model.kneighbors(X[i, None])[1] == i
+    expected = NearestNeighborClassifier().fit(X, y).predict_proba(X + 1)
+    for same in (model, pickle.loads(pickle.dumps(model))):
+        assert_array_equal(same.predict_proba(X + 1), expected)
+    assert len(pickle.dumps(model)) < 1.2 * X.nbytes

@@ -4,13 +4,17 @@ import numpy as np
 from scipy.special import log_softmax
 
 from .. import _core
+from .._engine.blocks import Blocks
+from .._utils.memory import require_memory
 from .._utils.types import Array
+from ._search import Search, as_rows
 
 _HELD_OUT = 256  # samples that choose the exponent: enough for one number, at a linear cost
 _EXPONENTS = np.geomspace(0.25, 256, 31)
 _USUAL_EXPONENT = 10  # the best one lies near it on faces, digits, speech and spectra
 _PRIOR_WEIGHT = 2  # a log-normal prior whose standard deviation is a factor of 1.6
 _WRONG_LABELS = 1e-3  # the share assumed, so that one such sample does not decide the exponent
+_MAX_PIECE_VALUES = 1 << 22  # bounds the distances and the probes held while sets are matched
 
 
 def log_probabilities(distances: Array, exponent: float) -> Array:
@@ -40,3 +44,33 @@ def fit_exponent(gallery: Array, labels: Array) -> float:
         return _PRIOR_WEIGHT * np.log(exponent / _USUAL_EXPONENT) ** 2 - likelihood
 
     return float(min(_EXPONENTS, key=cost))
+
+
+def set_distances(search: Search, probes: Blocks, set_of: Array) -> Array:
+    """Lu's distance from each set of probes to each class. Sets are numbered from 0."""
+    set_sizes, class_sizes = np.bincount(set_of), np.bincount(search.labels)
+    shape = len(set_sizes), len(class_sizes)
+    require_memory(32 * shape[0] * shape[1], "The result", "Pass fewer sets at a time.")
+    forward, backward = np.zeros(shape), np.zeros(shape)
+
+    def sums(distances: Array, labels: Array) -> Array:
+        origin = np.zeros(distances.shape[1])
+        return _core.class_sums(search.in_metric(distances), origin, labels, labels.max() + 1)
+
+    # Sets come in order, a piece at a time, so only a piece's last set can be unfinished.
+    order = np.argsort(set_of, kind="stable")
+    length = max(1, _MAX_PIECE_VALUES // max(search.gallery.shape))
+    last, to_last = -1, np.empty(0)
+    for start in range(0, len(order), length):
+        rows = np.sort(order[start : start + length])
+        block, first = probes.take(rows), set_of[rows].min()
+        piece, sets = as_rows(block, np.dtype(float), search.cosine), set_of[rows] - first
+        if not _core.all_finite(piece):
+            probes.raise_nonfinite()
+        to_sets = _core.class_distances(piece, sets, search.gallery, False)
+        if first == last:
+            to_sets[:, 0] = np.minimum(to_sets[:, 0], to_last)
+        last, to_last = first + sets.max(), to_sets[:, -1]
+        forward[first : last + 1] += sums(search.class_distances(block), sets)
+        backward[first : last + 1] = sums(to_sets, search.labels).T
+    return forward / set_sizes[:, None] + backward / class_sizes

@@ -1,14 +1,16 @@
 """Matching by nearest neighbours."""
 
+from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import GroupKFold
 from sklearn.utils import Tags
 
 from .. import _core
+from .._engine.base import all_or_nothing
 from .._engine.blocks import Blocks
 from .._engine.validation import (
     as_labels,
@@ -21,12 +23,13 @@ from .._engine.validation import (
 from .._utils.fields import INPUT_FIELDS, SHAPE, Fields, array, labels, of
 from .._utils.memory import require_memory
 from .._utils.types import Array
-from ._class_scores import fit_exponent, log_probabilities
+from ._class_scores import fit_exponent, log_probabilities, set_distances
+from ._scoring import AccuracyMixin
+from ._search import Search, as_rows
 
 _MAX_NEIGHBORS_TRIED = 10
 _MAX_FOLDS = 12  # up to so many groups are left out singly; more share folds, to bound the cost
 _TIE_BREAK = 1e-9  # a lead in log probability that rounding cannot undo
-_MAX_PIECE_VALUES = 1 << 22  # bounds the distances and the probes held while sets are matched
 
 
 def vote(labels: Array) -> Array:
@@ -39,7 +42,7 @@ def vote(labels: Array) -> Array:
     return labels[rows, counts[which].argmax(axis=1)]
 
 
-class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
+class NearestNeighborClassifier(AccuracyMixin, BaseEstimator):
     """Exact k-nearest neighbours of flattened samples.
 
     Equal distances go to the earlier training sample, and a tied vote to the nearest neighbour.
@@ -95,9 +98,16 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.three_d_array = True
         return tags
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"_cache": {}} | state)
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {name: state[name] for name in state if name not in ("_search", "_exponent")}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "gallery_" in state:
+            self._prepare()
+
+    @all_or_nothing
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Keep a copy of the samples `X`, of shape `(n_samples, ...)`, and their labels `y`.
 
@@ -112,10 +122,12 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         require_memory(
             16 * len(samples) * samples.size, "The gallery", "Project the samples first."
         )
-        self.cosine_, precision = self.metric == "cosine", samples.precision
-        self.gallery_ = np.asarray(samples.map(lambda block: self._rows(block, precision)))
+        self.cosine_ = self.metric == "cosine"
+        self.gallery_ = np.asarray(
+            samples.map(partial(as_rows, precision=samples.precision, cosine=self.cosine_))
+        )
         self.classes_, self.labels_ = targets.classes, targets.y_encoded
-        self._cache: dict[str, Any] = {}  # what follows from the gallery, made at its first use
+        self._prepare()
         cross_validate = self.n_neighbors == "cv"
         self.n_neighbors_ = (
             self._best_k(samples, groups) if cross_validate else int(self.n_neighbors)
@@ -133,8 +145,9 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         check_number(
             "n_neighbors", n_neighbors, 1, len(self.labels_), integer=True, options=(None,)
         )
-        distances, indices = self._search(probes, n_neighbors or self.n_neighbors_)
-        return self._in_metric(distances), indices
+        found = probes.map(partial(self._search.nearest, k=n_neighbors or self.n_neighbors_))
+        distances, indices = map(np.asarray, found)
+        return self._search.in_metric(distances), indices
 
     def predict(self, X: Any) -> Array:
         """Let each sample's neighbours vote.
@@ -143,7 +156,7 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         -------
         labels : ndarray of shape (n_samples,)
         """
-        nearest = self._search(self._probes(X), self.n_neighbors_)[1]
+        nearest = self._neighbors(self._probes(X), self.n_neighbors_)
         return self.classes_[vote(self.labels_[nearest])]
 
     def class_distances(self, X: Any) -> Array:
@@ -153,7 +166,8 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         -------
         distances : ndarray of shape (n_samples, n_classes)
         """
-        return self._in_metric(self._class_distances(self._probes(X)))
+        distances = self._probes(X).map(self._search.class_distances)
+        return self._search.in_metric(np.asarray(distances))
 
     def predict_proba(self, X: Any) -> Array:
         """Estimate the probability of each class. The largest is always that of `predict`.
@@ -191,11 +205,7 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         index = {name: i for i, name in enumerate(self.classes_.tolist())}
         truth = np.array([index.get(name, -1) for name in as_labels(y, len(probes)).tolist()])
 
-        def ranks(block: Array, true: Array) -> Array:
-            found = _core.class_ranks(self.gallery_, self.labels_, block, true, self.cosine_)
-            return np.where(found > 0, found, np.nan)
-
-        return np.asarray(probes.map(ranks, truth)).astype(np.intp)
+        return np.asarray(probes.map(self._search.class_ranks, truth)[0])
 
     def set_distances(self, X: Any, sets: Any) -> Array:
         """Measure the distance from each set of samples to each class, as Lu et al. do.
@@ -220,31 +230,7 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
                 f"sets must name a set for each of the {len(probes)} samples; "
                 f"got shape {np.shape(sets)}"
             )
-        _, set_of, set_sizes = as_targets(sets, len(probes))
-        shape = len(set_sizes), len(self.classes_)
-        require_memory(16 * shape[0] * shape[1], "The result", "Pass fewer sets at a time.")
-        forward, backward = np.zeros(shape), np.zeros(shape)
-        class_sizes = np.bincount(self.labels_)
-
-        # Sets come in order, a piece at a time, so only a piece's last set can be unfinished.
-        order = np.argsort(set_of, kind="stable")
-        length = max(1, _MAX_PIECE_VALUES // max(self.gallery_.shape))
-        last, to_last = -1, np.empty(0)
-        for start in range(0, len(order), length):
-            rows = np.sort(order[start : start + length])
-            piece, ids = self._rows(probes.take(rows), np.dtype(float)), set_of[rows]
-            if not _core.all_finite(piece):
-                probes.raise_nonfinite()
-            first = ids.min()
-            to_classes = _core.class_distances(self.gallery_, self.labels_, piece, False)
-            np.add.at(forward, ids, self._in_metric(to_classes))
-            to_sets = _core.class_distances(piece, ids - first, self.gallery_, False)
-            if first == last:
-                to_sets[:, 0] = np.minimum(to_sets[:, 0], to_last)
-            last, to_last = ids.max(), to_sets[:, -1]
-            backward[first : last + 1] = 0
-            np.add.at(backward[first : last + 1].T, self.labels_, self._in_metric(to_sets))
-        return forward / set_sizes[:, None] + backward / class_sizes
+        return set_distances(self._search, probes, as_targets(sets, len(probes)).y_encoded)
 
     def predict_sets(self, X: Any, sets: Any) -> Array:
         """Label each set of samples with the class that is nearest by `set_distances`.
@@ -257,22 +243,18 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         nearest = self.set_distances(X, sets).argmin(axis=1)
         return self.classes_[nearest]
 
+    def _prepare(self) -> None:
+        """Set up what follows from the gallery. Its costly parts are made at their first use."""
+        self._search = Search(self.gallery_, self.labels_, self.cosine_)
+        self._exponent = cache(partial(fit_exponent, self.gallery_, self.labels_))
+
     def _probes(self, X: Any) -> Blocks:
         return new_samples(self, X, "n_neighbors_")
-
-    def _rows(self, block: Array, precision: np.dtype) -> Array:
-        """Samples as vectors whose Euclidean distances are in the metric's order."""
-        if self.cosine_:
-            return _core.unit_length(block, precision, mark_zeros=True)
-        return block.reshape(len(block), -1).astype(precision)
-
-    def _in_metric(self, distances: Array) -> Array:
-        return distances**2 / 2 if self.cosine_ else distances
 
     def _best_k(self, samples: Blocks, groups: Any) -> int:
         n = len(samples)
         if groups is None:
-            nearest = self._search(samples, min(_MAX_NEIGHBORS_TRIED + 1, n))[1]
+            nearest = self._neighbors(samples, min(_MAX_NEIGHBORS_TRIED + 1, n))
             itself_last = np.argsort(nearest == np.arange(n)[:, None], axis=1, kind="stable")
             nearest = np.take_along_axis(nearest, itself_last[:, :-1], axis=1)
         else:
@@ -291,24 +273,13 @@ class NearestNeighborClassifier(ClassifierMixin, BaseEstimator):
         tried = range(1, voters.shape[1] + 1)
         return max(tried, key=lambda k: np.sum(vote(voters[:, :k]) == self.labels_), default=1)
 
-    def _search(self, probes: Blocks, k: int) -> tuple[Array, Array]:
-        def search(block: Array) -> Array:
-            return np.concatenate(_core.nearest(self.gallery_, block, k, self.cosine_), axis=1)
-
-        found = np.asarray(probes.map(search))
-        return found[:, :k], found[:, k:].astype(np.intp)
-
-    def _class_distances(self, probes: Blocks) -> Array:
-        def measure(block: Array) -> Array:
-            return _core.class_distances(self.gallery_, self.labels_, block, self.cosine_)
-
-        return np.asarray(probes.map(measure))
+    def _neighbors(self, probes: Blocks, k: int) -> Array:
+        return np.asarray(probes.map(partial(self._search.nearest, k=k))[1])
 
     def _log_probabilities(self, probes: Blocks) -> Array:
-        if "exponent" not in self._cache:
-            self._cache["exponent"] = fit_exponent(self.gallery_, self.labels_)
-        scores = log_probabilities(self._class_distances(probes), self._cache["exponent"])
-        voters = self.labels_[self._search(probes, self.n_neighbors_)[1]]
+        distances = np.asarray(probes.map(self._search.class_distances))
+        scores = log_probabilities(distances, self._exponent())
+        voters = self.labels_[self._neighbors(probes, self.n_neighbors_)]
         rows = np.arange(len(scores))
         if self.n_neighbors_ > 1:
             votes = np.zeros(scores.shape)
