@@ -12,58 +12,13 @@ from scipy.ndimage import gaussian_filter
 
 from kronspace import datasets
 from kronspace.datasets import _array_files
+from matlab_files import by_columns, cells
 
 Y = np.array([3, 3, 1, 1, 2, 2, 2])
 
 
 def pictures(*shape):
     return gaussian_filter(np.random.default_rng(0).random((len(Y), *shape)), (0, 2, 2))
-
-
-def by_columns(X):
-    return np.array([picture.ravel("F") for picture in X])
-
-
-def save_v73(path, variables):
-    """As MATLAB does: HDF5 after a text header, with the axes reversed and text as UTF-16."""
-
-    def put(file, name, value):
-        if isinstance(value, str):
-            value, kind = np.array([[ord(c) for c in value]], np.uint16), "char"
-        elif value.dtype == object:
-            cells = [put(file, f"#refs#/{name}{i}", cell).ref for i, cell in enumerate(value)]
-            value, kind = np.array(cells, h5py.ref_dtype), "cell"
-        else:
-            kind = "double"
-        node = file.create_dataset(name, data=np.atleast_2d(value).T)
-        node.attrs["MATLAB_class"] = np.bytes_(kind)
-        return node
-
-    with h5py.File(path, "w", userblock_size=512) as file:
-        for name, value in variables.items():
-            put(file, name, value)
-    with path.open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
-
-
-WRITERS = {
-    "v5": scipy.io.savemat,
-    "v7": lambda path, variables: scipy.io.savemat(path, variables, do_compression=True),
-    "v7.3": save_v73,
-}
-
-
-@pytest.fixture(params=WRITERS)
-def mat(request, tmp_path):
-    def write(**variables):
-        WRITERS[request.param](tmp_path / "set.mat", variables)
-        return tmp_path / "set.mat"
-
-    return write
-
-
-def cells(items):
-    return np.fromiter(items, object)
 
 
 LAYOUTS = {

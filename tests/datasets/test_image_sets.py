@@ -1,8 +1,11 @@
 """Folders, archives and lists of image files."""
 
+import pickle
 import shutil
+import struct
 import unicodedata
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from PIL import Image
 
 from kronspace import datasets
 from kronspace.datasets import _reading
+from kronspace.images import read_image
 
 PEOPLE = ["s2/2.png", "s2/10.png", "s10/1.png", "s10/2.png"]
 
@@ -217,6 +221,9 @@ LISTS = {
     "tabs": "a/1.png\tZoë\ra/2.png\t007\r",
     "typed": 'label, path\n Zoë , "a/1.png"\n\n"007", a/2.png,\n',
     "pandas'": ",name,Label,file\n0,x,Zoë,a/1.png\n1,y,007,a/2.png\n",
+    "spaces": "a/1.png  Zoë\na/2.png\t007 \n",
+    "a note of two lines": 'path,label,note\na/1.png,"Zoë" ,"one\ntwo"\na/2.png,007,\n',
+    "boxes": "path,x,y,name\na/1.png,1,2,Zoë\na/2.png,3,4,007\n",
     "joined": "path,who\na/1.png,Zoë\npath,who\na/2.png,007\n",
 }
 
@@ -242,6 +249,13 @@ def test_lists_as_people_save_them(folder, form, encoding):
         ("b/1.png,x\n", r"b/1\.png is not in"),
         ("file,age,mood\na/1.png,3,sad\n", "--labels .* one of age, mood"),
         ("", "no row with a label"),
+        ("a/1.png;x\na/2.png,y\na/2.png,y\n", "line 1: this row is not laid out"),
+        ("path\na/1.png\na/2.png\n", "no label column"),
+        ('a/1.png,x\na/1.png,"y\na/2.png,y\n', "line 2: a quotation mark"),
+        ('a/1.png,"x\na/2.png,y"\n', "line 1: a quotation mark"),
+        ("path,label\na/1.png,Doe, Ana\na/2.png,Doe, Bo\n", "line 2: there are 3 cells"),
+        ("a/1.png,Roe\na/2.png,Doe, Bo\n", "line 2: there are 3 cells"),
+        ("path,label,note\na/1.png,Roe,\na/2.png,Doe, Bo,\n", "line 3: there are 4 cells"),
     ],
 )
 def test_a_faulty_list_names_the_cause(folder, text, message):
@@ -257,6 +271,137 @@ def test_a_list_takes_a_column_and_a_legacy_encoding(folder, cli):
     path.write_text("file,age,who\n1.png,3,Zoë\n", encoding="cp1252")
     assert "--encoding" in cli("info", path)[2]
     assert "Zoë (1)" in cli("info", path, "--encoding", "cp1252", "--labels", "who")[1]
+
+
+def test_labels_that_read_the_same_are_one_class(folder):
+    labels = ["Ana Doe", "Ana\xa0Doe", "Ana  Doe\u200b", "12", "\uff11\uff12", "12.0", "m²", "m2"]
+    write(folder, [f"{i}.png" for i in range(len(labels))])
+    rows = [f"{i}.png,{label}\n" for i, label in enumerate(labels)]
+    (folder / "list.csv").write_text("".join(rows), encoding="utf-8")
+    assert datasets.load(folder / "list.csv").y.tolist() == [
+        *["Ana Doe"] * 3,
+        *["12"] * 3,
+        "m²",
+        "m2",
+    ]
+    write(folder / "more", [f"{label}/1.png" for label in labels[:5]])
+    assert set(datasets.load(folder / "more").y) == {"Ana Doe", "12"}
+
+
+def test_labels_that_differ_in_case_are_reported(folder):
+    write(folder, ["Ana_1.png", "ana_2.png", "A_3.png", "a_4.png"])
+    with pytest.warns(UserWarning, match="kept apart: Ana and ana$"):
+        datasets.load(folder)
+
+
+@pytest.mark.parametrize("form", ["{}_{}.png", "{1}-{0}.png", "{} {}.png", "photo_{}_{}.png"])
+def test_poses_in_names_are_not_taken_for_people(folder, form):
+    write(folder, [form.format(who, pose) for who in ("ana", "bo") for pose in ("front", "left")])
+    with pytest.raises(ValueError, match=r"no class has two images.*--label-pattern"):
+        datasets.load(folder)
+    assert datasets.load(folder, label_pattern="ana|bo").summary().endswith("2 classes of 2")
+    assert datasets.load(folder, label_pattern="(.+)[.]").summary().endswith("4 classes of 1")
+
+
+def test_a_numbered_folder_is_labelled_in_runs(folder):
+    X = write(folder, [f"{i}.png" for i in range(1, 13)])
+    data = datasets.load(folder, per_class=4)
+    np.testing.assert_array_equal(data.X, X)
+    assert data.y.tolist() == [0] * 4 + [1] * 4 + [2] * 4
+
+
+def test_groups_and_sets_of_folders_and_lists(folder):
+    write(folder, ["ana/day1_1.png", "ana/day2_1.png", "bo/day1_1.png"])
+    data = datasets.load(folder, groups=r"day(\d)", sets="(.*/[^_]*)")
+    assert data.groups.tolist() == ["1", "2", "1"]
+    assert data.sets.tolist() == ["ana/day1", "ana/day2", "bo/day1"]
+    (path := folder / "list.csv").write_text("file,Group,who\nbo/day1_1.png,g,Bo\n")
+    data = datasets.load(path, sets="who")
+    assert (*data.y, *data.groups, *data.sets) == ("Bo", "g", "Bo")
+
+
+@pytest.mark.parametrize("has_unicode_field", [False, True])
+def test_zip_names_in_a_code_page(folder, has_unicode_field):
+    """The second byte of 能 is a backslash."""
+
+    class Member(zipfile.ZipInfo):
+        def _encodeFilenameFlags(self):
+            return self.filename.encode("cp932"), self.flag_bits
+
+    write(folder, ["1.png", "2.png"])
+    with zipfile.ZipFile(path := folder / "set.zip", "w") as archive:
+        for name in ("能村/1.png", "能田/2.png"):
+            member = Member(name)
+            field = struct.pack("<BI", 1, zlib.crc32(name.encode("cp932"))) + name.encode()
+            member.extra = (struct.pack("<HH", 0x7075, len(field)) + field) * has_unicode_field
+            archive.writestr(member, (folder / name[3:]).read_bytes())
+    if not has_unicode_field:
+        with pytest.raises(ValueError, match="--encoding"):
+            datasets.load(path)
+    encoding = None if has_unicode_field else "cp932"
+    assert datasets.load(path, encoding=encoding).y.tolist() == ["能村", "能田"]
+
+
+def test_tiffs_of_equal_pages_are_volumes(folder):
+    X = write(folder, PEOPLE)
+    for name, picture in zip(PEOPLE, X, strict=True):
+        pages = [Image.fromarray(page) for page in (picture, ~picture, picture[:2, :2])]
+        pages[0].save(folder / name, "TIFF", save_all=True, append_images=pages[1:])
+    np.testing.assert_array_equal(datasets.load(folder).X, np.stack([X, ~X], axis=-1))
+    assert datasets.load(folder, size=(4, 3)).X.shape == (4, 4, 3, 2)
+    write(folder, ["s2/3.png"])
+    with pytest.raises(ValueError, match=r"is 6x5x2 but .*3\.png is 6x5: they must be alike"):
+        datasets.load(folder, size="auto")
+
+
+def test_colour_is_a_last_mode(folder, cli, tmp_path):
+    X = write(folder, PEOPLE, shape=(6, 5, 3))
+    np.testing.assert_array_equal(datasets.load(folder, color=True).X, X)
+    out = cli("info", folder, "--color", "--size", "4x3", "--sheet", tmp_path / "sheet.png")[1]
+    assert "4 samples of 4x3x3" in out
+    assert Image.open(tmp_path / "sheet.png").mode == "RGB"
+
+
+def test_a_file_of_values_for_each_sample(folder, source):
+    X = np.random.default_rng(0).normal(size=(4, 3, 4, 5))
+    X[0] = X[0].round()
+    for name, sample in zip(PEOPLE, [X[0].astype("i2"), *X[1:]], strict=True):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        np.save((folder / name).with_suffix(".npy"), sample)
+    np.testing.assert_array_equal(datasets.load(source(), lazy=True).X, X)
+    write(folder, PEOPLE)
+    assert datasets.load(source()).X.shape == (4, 6, 5)
+
+
+@pytest.mark.parametrize("name", ["1.nii.gz", "1.dcm", "IM0001"])
+def test_medical_scans_name_their_readers(folder, name):
+    (folder / "ana").mkdir(parents=True)
+    (folder / "ana" / name).write_bytes(bytes(128) + (b"DICM" if "." not in name else b""))
+    (folder / "list.csv").write_text(f"ana/{name},Ana\n")
+    for source in (folder, folder / "ana" / name, folder / "list.csv"):
+        with pytest.raises(ValueError, match="nibabel"):
+            datasets.load(source)
+
+
+def test_lazy_images_are_read_later_and_in_any_process(folder, source):
+    X = write(folder, PEOPLE)
+    (folder / "s10/3.png").write_bytes(b"not read")
+    data = datasets.load(source(), lazy=True)
+    assert data.summary() == "5 images in 2 classes of 2 to 3"
+    files = pickle.loads(pickle.dumps(data.X[:4]))
+    np.testing.assert_array_equal([read_image(file) for file in files], X)
+
+
+def test_a_contact_sheet_neither_replaces_nor_becomes_a_sample(folder, cli):
+    X = write(folder, PEOPLE)
+    (folder / "list.csv").write_text("s2/2.png,a\n")
+    for source, sheet in (
+        (folder, "s2/2.png"),
+        (folder, "s2/9.png"),
+        (folder / "list.csv", "s2/2.png"),
+    ):
+        assert cli("info", source, "--sheet", folder / "s10/.." / sheet)[0] == 1
+    np.testing.assert_array_equal(datasets.load(folder).X, X)
 
 
 def test_orl_reads_the_same_in_three_forms(data, tmp_path):

@@ -143,6 +143,6 @@ def load_data(source: str | Path, options: DataOptions | None = None) -> "Datase
 
     data = read_data(source, options)
     if data.y is None:
-        raise ValueError(f"{source} holds no labels: {HOW_TO_LABEL}")
+        raise ValueError(f"{source} holds {data.summary()}: {HOW_TO_LABEL}")
     note(f"{source}: {data.summary()}; {'; '.join(data.notes)}")
     return data

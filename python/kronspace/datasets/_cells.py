@@ -11,14 +11,28 @@ from .._utils.text import listed, shape_text
 from .._utils.types import Shape
 from ._folding import fold, likely_shapes
 from ._reading import Request, option
+from ._variables import Variable
+
+
+def has_class_rows(variable: Variable, is_labelled: bool, request: Request) -> bool:
+    """Whether this is a cell array, and not simply one with a sample in each cell."""
+    if variable.cells is None or variable.kind == "cells":
+        return variable.kind == "cells"
+    if request.shape and math.prod(request.shape) != math.prod(variable.shape[1:]):
+        return True
+    if request.per_class:  # a grid of people by images
+        return variable.cells.shape[1:] == (request.per_class,) != variable.cells.shape[:1]
+    return bool(request.shape) and not is_labelled
 
 
 def unpack_classes(
-    cells: np.ndarray, name: str, path: Path, request: Request
+    variable: Variable, name: str, path: Path, request: Request
 ) -> tuple[np.ndarray, np.ndarray]:
     """The samples, and their labels: the text in each row, or else its number from 1."""
+    cells = np.asarray(variable.cells)
     rows = cells.reshape(len(cells), -1)
-    if request.shape is None:
+    shape = request.shape or (None if variable.kind == "cells" else variable.shape[1:])
+    if shape is None:
         raise ValueError(
             f"{path}: the cell array {name} holds arrays of several shapes. If each of its rows is "
             f"a class, give {option('samples')} as {name}, and {option('shape')} as the shape of "
@@ -28,13 +42,13 @@ def unpack_classes(
     for number, row in enumerate(rows, 1):
         texts = [cell for cell in row if isinstance(cell, str)]
         for array in _arrays_in(row):
-            if (found := _samples_in(array, request.shape)) is None:
+            if (found := _samples_in(array, shape)) is None:
                 raise ValueError(
                     f"{path}: row {number} of {name} holds an array of {shape_text(array.shape)}, "
-                    f"which is not samples of {shape_text(request.shape)}"
+                    f"which is not samples of {shape_text(shape)}"
                 )
-            if found.shape[1:] != request.shape:
-                found, _ = fold(found, request.shape, request.by_columns, path)
+            if found.shape[1:] != shape:
+                found, _ = fold(found, shape, request.by_columns, path)
             samples.append(found)
             labels += [texts[0] if len(texts) == 1 else number] * len(found)
     if not samples:

@@ -1,17 +1,54 @@
-"""Fold flattened samples back into images."""
+"""Fold flattened samples back into images, and resize them."""
 
 import math
 from pathlib import Path
 
 import numpy as np
 
+from .._utils.memory import require_memory
 from .._utils.text import listed, shape_text
-from ._reading import option
+from ..images import read_image
+from ._dataset import Dataset, noted
+from ._reading import Request, option
+from ._stacking import resize_sample
 
 _SHORTEST_SIDE = 5
 _WIDEST_ASPECT = 4
 _SAMPLES_TRIED = 64
 _CLEARLY_SMOOTH = 0.7
+
+
+def shaped(data: Dataset, path: Path, request: Request) -> Dataset:
+    """Fold flat samples, then resize them."""
+    X, notes, size, shape = data.X, [], request.size, request.shape
+    if X.ndim == 2:
+        if shape is None and isinstance(size, tuple) and math.prod(size) == X.shape[1]:
+            shape = size
+        X, note = fold(X, shape, request.by_columns, path)
+        notes.append(note)
+    elif shape not in (None, X.shape[1:]):
+        raise ValueError(f"{path} is not stored flat: its samples are {shape_text(X.shape[1:])}")
+    if isinstance(size, tuple) and size != X.shape[1:]:
+        X = _resized(X, size, path, request.color)
+        notes.append(f"resized to {shape_text(size)}")
+    if not isinstance(X, np.memmap):
+        require_memory(0 if X.flags.c_contiguous else X.nbytes, f"Reading {path}", "Use .npy.")
+        X = np.ascontiguousarray(X, X.dtype.newbyteorder("="))
+    return noted(data, *notes, X=X)
+
+
+def _resized(X: np.ndarray, size: tuple[int, int], path: Path, color: bool) -> np.ndarray:
+    # MATLAB stores doubles as bytes where it can, and a mask would be rounded to two levels.
+    as_floats = X.dtype == np.uint8 and (path.suffix.lower() == ".mat" or X.max() <= 1)
+    to_grey = X.ndim == 4 and X.shape[3] <= 4 and not color
+
+    def resized(sample: np.ndarray) -> np.ndarray:
+        sample = sample.astype(np.float32) if as_floats else sample
+        return resize_sample(read_image(sample) if to_grey else sample, size, path)
+
+    first = resized(X[0])
+    require_memory(len(X) * first.nbytes, "Resizing", f"Give a smaller {option('size')}.")
+    return np.fromiter(map(resized, X), np.dtype((first.dtype, first.shape)), len(X))
 
 
 def fold(

@@ -80,7 +80,7 @@ def read_image_set(source: Path, request: Request) -> Dataset:
             [e.parts for e in entries], request.label_pattern, source.is_file()
         )
     except ValueError:
-        if not request.per_class:
+        if not request.labels_apart:
             raise
         labels, rule = [""] * len(entries), ""
 

@@ -13,6 +13,7 @@ IMAGE_SUFFIX = re.compile(
 )
 SAMPLE_SUFFIX = re.compile(rf"{IMAGE_SUFFIX.pattern}|\.npy$", re.IGNORECASE)
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_OTHER_WIDTH = re.compile("[\uff01-\uffef]+")  # NFKC of all would also turn m² into m2
 _WORD = re.compile(r"[A-Z]?[a-z]+(?![^\W\d_A-Z])|[^\W\d_]+|\d+")
 _LAST_PART = re.compile(
     r"""(?<=.)(
@@ -35,7 +36,8 @@ def composed(text: str) -> str:
 
 def clean_label(text: str) -> str:
     """One spelling of what reads the same: accents, kinds of space, full-width letters."""
-    return " ".join(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).split())
+    text = _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return " ".join(composed(_INVISIBLE.sub("", text)).split())
 
 
 def labels_of(paths: list[Parts], pattern: str | None, zipped: bool) -> Labels:

@@ -1,9 +1,9 @@
 """Pick the reader for a source."""
 
 import errno
-import math
 import os
 import warnings
+from collections import defaultdict
 from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
@@ -11,16 +11,15 @@ from typing import Literal
 
 import numpy as np
 
-from .._utils.memory import require_memory
-from .._utils.text import counted, shape_text
-from ..images import MAX_PIXELS, ImageFile, read_image
+from .._utils.text import counted, listed, shape_text
+from ..images import MAX_PIXELS, ImageFile
 from ._arrays import read_arrays
 from ._dataset import Dataset, duplicates, noted
-from ._folding import fold
+from ._folding import shaped
 from ._image_sets import read_image_set
 from ._lists import read_table
 from ._reading import Request, Size, option
-from ._stacking import is_array, refuse_scans, resize_sample, stack
+from ._stacking import is_array, refuse_scans, stack
 
 NAMED_SETS = ("digits", "olivetti")
 """The sets that `load` knows by name."""
@@ -135,6 +134,7 @@ def load(
         sample_axis=sample_axis,
         label_pattern=label_pattern,
         encoding=encoding,
+        labels_apart=per_class is not None,
     )
 
     if kind == "named":
@@ -147,8 +147,10 @@ def load(
         data = read_arrays(path, request)
     if per_class:
         data = _in_runs(data, per_class, path)
+    if data.y is not None and data.y.dtype.kind == "U":
+        _warn_of_spellings(data.y)
     if not data.files:
-        data = _shaped(data, path, request)
+        data = shaped(data, path, request)
     elif lazy and not isinstance(request.size, tuple) and not is_array(data.X[0]):
         return data
     else:
@@ -222,37 +224,13 @@ def _in_runs(data: Dataset, per_class: int, path: Path) -> Dataset:
     return noted(data, f"labels from runs of {per_class}", y=np.arange(len(data.X)) // per_class)
 
 
-def _shaped(data: Dataset, path: Path, request: Request) -> Dataset:
-    """Fold flat samples, then resize them."""
-    X, notes, size, shape = data.X, [], request.size, request.shape
-    if X.ndim == 2:
-        if shape is None and isinstance(size, tuple) and math.prod(size) == X.shape[1]:
-            shape = size
-        X, note = fold(X, shape, request.by_columns, path)
-        notes.append(note)
-    elif shape not in (None, X.shape[1:]):
-        raise ValueError(f"{path} is not stored flat: its samples are {shape_text(X.shape[1:])}")
-    if isinstance(size, tuple) and size != X.shape[1:]:
-        X = _resized(X, size, path, request.color)
-        notes.append(f"resized to {shape_text(size)}")
-    if not isinstance(X, np.memmap):
-        require_memory(0 if X.flags.c_contiguous else X.nbytes, f"Reading {path}", "Use .npy.")
-        X = np.ascontiguousarray(X, X.dtype.newbyteorder("="))
-    return noted(data, *notes, X=X)
-
-
-def _resized(X: np.ndarray, size: tuple[int, int], path: Path, color: bool) -> np.ndarray:
-    # MATLAB stores doubles as bytes where it can, and a mask would be rounded to two levels.
-    as_floats = X.dtype == np.uint8 and (path.suffix.lower() == ".mat" or X.max() <= 1)
-    to_grey = X.ndim == 4 and X.shape[3] <= 4 and not color
-
-    def resized(sample: np.ndarray) -> np.ndarray:
-        sample = sample.astype(np.float32) if as_floats else sample
-        return resize_sample(read_image(sample) if to_grey else sample, size, path)
-
-    first = resized(X[0])
-    require_memory(len(X) * first.nbytes, "Resizing", f"Give a smaller {option('size')}.")
-    return np.fromiter(map(resized, X), np.dtype((first.dtype, first.shape)), len(X))
+def _warn_of_spellings(y: np.ndarray) -> None:
+    """Ana and ana may be one person. A and a are two letters."""
+    spellings = defaultdict(list)
+    for label in np.unique(y).tolist():
+        spellings[label.rstrip(".").casefold()].append(label)
+    if alike := [" and ".join(v) for key, v in spellings.items() if len(v) > 1 and len(key) > 1]:
+        warnings.warn(f"labels spelled alike are kept apart: {listed(alike, 3)}", stacklevel=3)
 
 
 def _warn_of_conflicts(data: Dataset) -> None:

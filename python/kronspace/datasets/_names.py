@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 LABEL_WORDS = frozenset(
     ("y", "gnd", "label", "labels", "lbl", "lbls", "target", "targets", "class", "classes")
@@ -15,9 +16,10 @@ _JOINED = re.compile(  # Xtest, ytr, traindata
 )
 
 
-def words(name: str) -> set[str]:
+@lru_cache(maxsize=1 << 14)
+def words(name: str) -> frozenset[str]:
     """``testFacesLabels`` has test, faces and labels. ``y_true`` has only y."""
-    return {word.lower() for word in _WORD.findall(_JOINED.sub(r" \1 ", name))} - {"true"}
+    return frozenset(map(str.lower, _WORD.findall(_JOINED.sub(r" \1 ", name)))) - {"true"}
 
 
 def is_called(name: str, role: Collection[str]) -> bool:
@@ -26,7 +28,7 @@ def is_called(name: str, role: Collection[str]) -> bool:
 
 
 def is_plain(name: str, role: Collection[str]) -> bool:
-    """Whether a name is only one of these words, as ``y`` and ``set.gnd`` are."""
+    """Whether a name has only such words, as ``y`` and ``set.gnd`` have."""
     return is_called(name, role) and words(name.rpartition(".")[2]).issubset(role)
 
 

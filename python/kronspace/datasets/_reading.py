@@ -33,6 +33,7 @@ class Request:
     sample_axis: int | None = None
     label_pattern: str | None = None
     encoding: str | None = None
+    labels_apart: bool = False  # they come from `per_class` or another file
 
     @property
     def named(self) -> dict[str, str]:

@@ -10,8 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, TypeAlias
 
-import numpy as np
-
 from .._utils.text import listed
 from ._labels import clean_label
 from ._names import GROUP_WORDS, LABEL_WORDS
@@ -50,9 +48,8 @@ class Table:
         """A look at the first lines, which forgives any fault."""
         with self._open() as file:
             lines = list(islice(file, LINES_SAMPLED))
-        return [
-            re.split(re.escape(self.delimiter), line.replace('"', "").strip()) for line in lines
-        ]
+        delimiter = None if self.delimiter == " " else self.delimiter
+        return [line.replace('"', "").split(delimiter) for line in lines]
 
     def rows(self) -> Iterator[Row]:
         """The rows that hold something, with trimmed cells."""
@@ -80,21 +77,27 @@ class Table:
         line, cells = row
         text = clean_label(cells[column]) if column < len(cells) else ""
         if _MISSING.fullmatch(text):
-            raise self.error(line, f"{sample} has no {role.removesuffix('s')}")
+            advice = f"; {option('groups')} can be none" if role == "groups" else ""
+            raise self.error(line, f"{sample} has no {role.removesuffix('s')}{advice}")
         return text
 
     def columns(self, headings: dict[int, str], request: Request) -> dict[str, int]:
         """The columns that are asked for by heading or number, or that have the usual headings."""
         found = {}
         for role, asked in request.named.items():
-            if (column := _find(headings, [asked.casefold()])) is None:
+            if (column := find_column(headings, [asked.casefold()])) is None:
                 raise self.which(role, headings)
             found[role] = column
         free = {column: name for column, name in headings.items() if column != found.get("groups")}
-        if request.labels is None and (column := _find(free, LABEL_HEADINGS)) is not None:
+        is_coordinate = find_column(headings, ["x"]) is not None
+        usual = [name for name in LABEL_HEADINGS if name != "y" or not is_coordinate]
+        if request.labels is None and (column := find_column(free, usual)) is not None:
             found["labels"] = column
         free = {column: name for column, name in headings.items() if column != found.get("labels")}
-        if request.groups is None and (column := _find(free, GROUP_WORDS)) is not None:
+        if (
+            request.groups is None
+            and (column := find_column(free, sorted(GROUP_WORDS))) is not None
+        ):
             found["groups"] = column
         return found
 
@@ -132,7 +135,8 @@ class Table:
             ) from None
 
 
-def _find(headings: dict[int, str], wanted: Iterable[str]) -> int | None:
+def find_column(headings: dict[int, str], wanted: Iterable[str]) -> int | None:
+    """The first that is wanted, by its heading in lower case or its number from 1."""
     names = {str(column + 1): column for column in headings}
     names |= {n.casefold(): c for c, n in reversed(headings.items()) if n and not n.isdigit()}
     return next((names[name] for name in wanted if name in names), None)
@@ -140,26 +144,3 @@ def _find(headings: dict[int, str], wanted: Iterable[str]) -> int | None:
 
 def describe_columns(columns: dict[str, int]) -> str:
     return ", ".join(f"{role} from column {column + 1}" for role, column in columns.items())
-
-
-def numbers_if_all(texts: list[str]) -> np.ndarray:
-    """Labels beside values are numbers, unless one is not, or has a leading zero."""
-    if all(re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*)?([eE][+-]?\d+)?", text) for text in texts):
-        return np.array(texts, float)
-    return np.array(texts)
-
-
-def read_label_list(path: Path, encoding: str | None) -> np.ndarray:
-    """One label on each line, or all on one line; or a table's column of labels."""
-    table = Table(path, encoding).split_for(bool, ",;\t")
-    rows = list(table.rows())
-    if len(rows) == 1:
-        cells = rows[0][1]
-        rows = [(rows[0][0], [cell]) for cell in (cells if len(cells) > 1 else cells[0].split())]
-    headings = dict(enumerate(rows[0][1])) if rows else {}
-    column = _find(headings, [*LABEL_HEADINGS, *GROUP_WORDS])
-    for line, cells in rows:
-        if any(cells[1 if column is None else len(headings) :]):
-            raise table.error(line, "there are several cells, and none is headed label")
-    body = rows if column is None else rows[1:]
-    return numbers_if_all([table.label(row, column or 0, "labels") for row in body])

@@ -44,13 +44,22 @@ class Variable:
         return cls("text" if dtype.kind in "US" else "numbers", shape, read, cells)
 
     @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
     def is_numeric(self) -> bool:
         return self.kind in ("numbers", "sparse")
 
     @property
     def is_vector(self) -> bool:
         is_array = self.is_numeric or self.kind == "text"
-        return is_array and math.prod(self.shape) == max(self.shape, default=0)
+        return is_array and self.size == max(self.shape, default=0)
+
+    @property
+    def could_be_samples(self) -> bool:
+        is_graph = self.kind == "sparse" and len(set(self.shape)) == 1
+        return self.is_numeric and bool(self.shape) and not self.is_vector and not is_graph
 
     def __str__(self) -> str:
         if self.kind == "packed":
