@@ -137,12 +137,16 @@ def _killed_by_ctrl_c(is_needed: bool) -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def load_data(source: str | Path, options: DataOptions | None = None) -> "Dataset":
-    """Read labelled samples, and say on stderr what was understood."""
+def announce(source: str | Path, data: "Dataset") -> "Dataset":
+    """Say on stderr what was understood of samples, which must have labels."""
     from ..datasets._reading import HOW_TO_LABEL
 
-    data = read_data(source, options)
     if data.y is None:
         raise ValueError(f"{source} holds {data.summary()}: {HOW_TO_LABEL}")
     note(f"{source}: {data.summary()}; {'; '.join(data.notes)}")
     return data
+
+
+def load_data(source: str | Path, options: DataOptions | None = None) -> "Dataset":
+    """Read labelled samples, and `announce` them."""
+    return announce(source, read_data(source, options))

@@ -98,6 +98,8 @@ def _describe_data(data: "Dataset", sheet: Path | None) -> None:
     if sheet is not None:
         contact_sheet(data).save(sheet)
         say_field("contact sheet", sheet)
+        if any(note.startswith("folded") for note in data.notes):
+            say_field("", "if its images lie on their side, give the other --pixel-order")
 
 
 def _tally(labels: Any) -> str:
