@@ -18,7 +18,7 @@ from scipy import ndimage
 
 from kronspace import Recognizer, datasets
 from kronspace.evaluation import random_splits
-from kronspace.evaluation.rates import mean_and_sd
+from kronspace.evaluation.results import mean_and_sd
 
 SOURCES = {
     "pie": ("pie/PIE.zip", {}),

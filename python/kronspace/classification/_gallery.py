@@ -16,10 +16,12 @@ from .._engine.validation import as_labels, check_number, new_samples, training_
 from .._utils.fields import Fields
 from .._utils.text import counted, listed
 from .._utils.types import SINGLE, Array
+from ._accuracy import accuracy
 from ._gallery_fields import FIELDS, STATE_FIELDS, fields_of, state_of
 from ._gallery_mistakes import check_additions, noun_of, true_strangers
-from ._gallery_people import locate, people_of, unseen
+from ._gallery_people import distinct, news_among, people_of
 from ._gallery_state import State
+from ._templates import feature_sums
 from ._thresholds import MIN_TO_CALIBRATE
 
 _MIN_STRANGERS = 20  # fewer cannot show what one in twenty exceeds
@@ -36,7 +38,8 @@ class Match:
     nearest : name
         The known person who is most alike.
     score : float
-        At most 1: the similarity to `nearest`, less three quarters of the next positive one.
+        At most 1: the similarity to `nearest`, less three quarters of the next positive one,
+        and less a penalty if the sample or that person is unlike what the gallery has seen.
     similarity : float
         The similarity to `nearest`, from −1 to 1.
     runners_up : tuple of (name, similarity)
@@ -172,20 +175,13 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
         ValueError
             If samples clearly show someone other than the person named, unless `force` is true.
         """
-        samples = self._samples(X, allow_empty=False)
+        samples = self._samples(X)
         given = people_of(samples, labels_for(y, len(samples)))
         with self._writing():
-            state, additions = self._state, []
-            for person in given:
-                index, is_known = locate(state.people, person.name)
-                new = unseen(person.samples, state.people[index].samples) if is_known else None
-                if new is None or len(new):
-                    additions.append(
-                        person if new is None else person._replace(samples=new, n_samples=len(new))
-                    )
-            if additions:
+            state = self._state
+            if additions := news_among(given, state.people):
                 if not force:
-                    check_additions(state, additions, self._checked_rate())
+                    check_additions(state, additions)
                 self._state = state.adding(additions, self.embedding)
         return self
 
@@ -205,9 +201,9 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
         The samples are kept, and scored again whenever the gallery learns. Those that clearly
         show a known person are left out, with a warning.
         """
-        samples = self._samples(strangers, allow_empty=False)
+        samples = self._samples(strangers)
         with self._writing():
-            samples = true_strangers(self._state, samples)
+            samples = true_strangers(self._state, distinct(samples))
             if len(samples) < _MIN_STRANGERS:
                 few = counted(len(samples), noun_of(self.embedding))
                 message = f"A threshold from only {few} is rough: use {_MIN_STRANGERS} or more"
@@ -222,7 +218,8 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
         check_number("runners_up", runners_up, 0, integer=True)
         state, matches = self._current(), []
         threshold = state.threshold(self._checked_rate())
-        for similarities, scores in state.compare(self._samples(X)):
+        for found in state.comparisons(self._samples(X, allow_empty=True)):
+            similarities, scores = found.similarities, found.scores(state.space.scoring)
             order = _best_first(similarities, runners_up + 1)
             values = np.take_along_axis(similarities, order, axis=1).tolist()
             for places, row, score in zip(order.tolist(), values, scores.tolist(), strict=True):
@@ -240,12 +237,13 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
     def predict(self, X: Any) -> Array:
         """The nearest known person for each sample. Unlike `identify`, it names strangers too."""
         state = self._current()
-        nearest = [block.argmax(axis=1) for block in self._similarities(state, X)]
+        nearest = [found.nearest for found in state.comparisons(self._samples(X))]
         return state.classes[np.concatenate(nearest)]
 
     def decision_function(self, X: Any) -> Array:
         """The similarities, `(n_samples, n_people)`; for two people, the second less the first."""
-        similarities = np.concatenate(list(self._similarities(self._current(), X)))
+        comparisons = self._current().comparisons(self._samples(X))
+        similarities = np.concatenate([found.similarities for found in comparisons])
         return np.diff(similarities)[:, 0] if similarities.shape[1] == 2 else similarities
 
     def transform(self, X: Any) -> Array:
@@ -253,12 +251,13 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
 
         They can be compared only with others made since the gallery last changed.
         """
-        return np.concatenate(list(self._current().directions(self._samples(X, allow_empty=False))))
+        batches = self._current().probes(self._samples(X))
+        return np.concatenate([probes.directions for probes in batches])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of samples that `predict` names rightly."""
-        names = self.predict(X).astype(object)  # exact for huge integers, and for mixed names
-        return float(np.average(names == labels_for(y, len(names)), weights=sample_weight))
+        names = self.predict(X)
+        return accuracy(names, labels_for(y, len(names)), sample_weight)
 
     def samples_of(self, name: Any) -> Array:
         """A copy of the samples that are kept of a known person, `(n_samples, *sample_shape)`."""
@@ -268,10 +267,10 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
     # The fitted attributes, all read from the state
 
     classes_ = property(lambda self: self._current().classes)
-    counts_ = property(lambda self: self._current().counts)
+    counts_ = property(lambda self: self._current().roster.counts)
     threshold_ = property(lambda self: self._current().threshold(self._checked_rate()))
-    templates_ = property(lambda self: self._current().templates)
-    sums_ = property(lambda self: self._current().sums)
+    templates_ = property(lambda self: self._current().roster.templates)
+    sums_ = property(lambda self: feature_sums(self.embedding_, self._current().people))
     center_ = property(lambda self: np.zeros(self.whiten_.mean_.size, SINGLE))
     embedding_ = property(lambda self: self._current().space.embedding)
     whiten_ = property(lambda self: self._current().space.whiten)
@@ -291,14 +290,11 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
         check_number("false_accept_rate", self.false_accept_rate, 1e-9, 0.999)
         return self.false_accept_rate
 
-    def _samples(self, X: Any, *, allow_empty: bool = True) -> Array:
+    def _samples(self, X: Any, *, allow_empty: bool = False) -> Array:
         self._current()
         if allow_empty and (np.shape(X)[:1] == (0,) if hasattr(X, "shape") else X in ([], ())):
             return np.empty((0, *self.sample_shape_))
         return _loaded(new_samples(self, X))
-
-    def _similarities(self, state: State, X: Any) -> Any:
-        return map(state.similarities, state.directions(self._samples(X, allow_empty=False)))
 
 
 def labels_for(y: Any, n_samples: int) -> Array:

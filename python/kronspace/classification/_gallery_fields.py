@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from .._utils.fields import INPUT_FIELDS, SHAPE, Field, Fields, array, labels, of, or_none
 from ..projections import Whiten
 from ._gallery_people import Person, stacked
+from ._gallery_roster import Roster
 from ._gallery_state import State
 from ._templates import Space
 from ._thresholds import Scoring
@@ -28,6 +29,7 @@ STATE_FIELDS: Fields = {
     "classes_": labels("people"),
     "counts_": array("i", "people"),
     "templates_": array("f", "people size"),
+    "template_lengths": array("f", "people"),
     "samples": array("biuf", "samples values"),
     "sample_counts": array("i", "people"),
     "totals": array("f", "totals size"),
@@ -43,7 +45,7 @@ FIELDS: Fields = INPUT_FIELDS | {"sample_shape_": SHAPE} | STATE_FIELDS
 
 def fields_of(state: State) -> dict[str, Any]:
     """Only what is in use: nothing of replaced templates, or of people who were forgotten."""
-    people, size = state.people, state.table.shape[1]
+    people, counts, lengths, table, rows = state.roster
     owners = np.flatnonzero([person.total is not None for person in people])
     samples, strangers = stacked(people)[0], state.strangers
     values = int(np.prod(samples.shape[1:]))
@@ -52,11 +54,12 @@ def fields_of(state: State) -> dict[str, Any]:
         "whiten_": state.space.whiten,
         "scoring": state.space.scoring._asdict(),
         "classes_": state.classes,
-        "counts_": state.counts,
-        "templates_": state.templates,
+        "counts_": counts,
+        "templates_": table[rows],
+        "template_lengths": lengths,
         "samples": samples.reshape(-1, values),
         "sample_counts": np.array([len(person.samples) for person in people]),
-        "totals": np.array([people[k].total for k in owners.tolist()]).reshape(-1, size),
+        "totals": np.array([people[k].total for k in owners.tolist()]).reshape(-1, table.shape[1]),
         "total_owners": owners,
         "strangers": None if strangers is None else strangers.reshape(-1, values),
         "stranger_scores_": state.stranger_scores,
@@ -80,10 +83,9 @@ def state_of(fields: dict[str, Any]) -> State:
     scoring = Scoring(**fields["scoring"])
     return State(
         Space(fields["embedding_"], fields["whiten_"], len(people) == 1, scoring),
-        people,
-        counts,
-        fields["templates_"],
-        np.arange(len(people)),
+        Roster(
+            people, counts, fields["template_lengths"], fields["templates_"], np.arange(len(people))
+        ),
         fields["stranger_scores_"],
         fields["n_calibrated_"],
         None if strangers is None else strangers.reshape(-1, *shape),

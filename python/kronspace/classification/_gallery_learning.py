@@ -12,12 +12,13 @@ from .._utils.progress import stage
 from .._utils.types import Array
 from ..projections import Whiten
 from ..projections._whiten import whitening_of
+from ._gallery_calibration import Fold, lone_power, measured, stranger_scores
 from ._gallery_people import Person, stacked
-from ._templates import Space, augmented, person_means, person_sums
+from ._templates import Comparison, Space, augmented, person_means, person_sums
 from ._thresholds import MIN_TO_CALIBRATE, Scoring
 
 _FOLDS = 5
-_FEW = 4  # features a row, from which a low-rank whitening is the quicker and the smaller
+_FEW = 3  # features a row, from which a low-rank whitening is the quicker and the smaller
 
 
 class Lesson(NamedTuple):
@@ -38,24 +39,30 @@ def learn(people: Sequence[Person], embedding: Any) -> Lesson:
     scoring = Scoring(**getattr(embedding, "gallery_scoring", None) or {})
     copies = augmented(embedding, samples)
     sums = person_sums(copies, labels)
-    means = person_means(sums, np.bincount(labels))
+    counts = np.bincount(labels)
+    means = person_means(sums, counts)
 
-    n_folds = _FOLDS if len(people) >= MIN_TO_CALIBRATE else 0
     folds = np.arange(len(people)) % _FOLDS
     whitenings = _whitenings(copies, labels, means, folds, scoring.shrinkage)
     space = Space.around(means, embedding, next(whitenings), scoring)
-    scores = []
-    with stage("Calibrating", n_folds) as advance:
-        for fold, whiten in zip(range(n_folds), whitenings, strict=False):
-            rest = Space.around(means[folds != fold], embedding, whiten, scoring)
-            templates = rest.directions(means[folds != fold])
-            strangers = rest.directions(copies[folds[labels] == fold, 0])
-            scores.append(scoring.scores(rest.similarities(strangers, templates)))
+    if space.lone:
+        if not hasattr(embedding, "gallery_scoring"):
+            scoring = scoring._replace(lone_power=lone_power(space, copies[:, 0]))
+        return Lesson(space._replace(scoring=scoring), sums, None)
+
+    held_out = []
+    with stage("Calibrating", folds.max() + 1) as advance:
+        for fold, whiten in enumerate(whitenings):
+            known, rows = folds != fold, folds[labels] == fold
+            rest = Space.around(means[known], embedding, whiten, scoring)._replace(lone=False)
+            probes, templates = rest.vectors(copies[rows, 0]), rest.vectors(means[known])
+            similarities = rest.similarities(probes.directions, templates.directions)
+            comparison = Comparison(similarities, probes.lengths, templates.lengths, counts[known])
+            held_out.append(Fold(probes, labels[rows], comparison))
             advance()
-    if not scores:
-        return Lesson(space, sums, None)
-    # One person's scores go together, so a few people understate the tail.
-    return Lesson(space, sums, np.sort(np.concatenate(scores)) * (1 + 1 / len(people)))
+    scoring = measured(scoring, held_out)
+    scores = stranger_scores(scoring, held_out) if len(people) >= MIN_TO_CALIBRATE else None
+    return Lesson(space._replace(scoring=scoring), sums, scores)
 
 
 def _whitenings(
@@ -64,7 +71,7 @@ def _whitenings(
     """The whitening of all the people, and then of those outside each fold."""
     _, n_copies, size = copies.shape
     rows, labels = copies.reshape(-1, size), labels.repeat(n_copies)
-    left_out = [folds[labels] == fold for fold in range(-1, _FOLDS)]
+    left_out = [folds[labels] == fold for fold in range(-1, folds.max() + 1)]
     if _FEW * len(rows) < size:
         return (_low_rank(rows[~out], labels[~out], shrinkage) for out in left_out)
 

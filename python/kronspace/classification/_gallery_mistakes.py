@@ -1,13 +1,22 @@
 """Notice samples that are not of the person, or the stranger, that they are said to be."""
 
 import warnings
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from .._utils.text import counted, listed
 from .._utils.types import Array
 from ._gallery_people import Person, locate
-from ._gallery_state import State
+from ._gallery_state import CLEAR_RATE, State
+from ._templates import features_of
+from ._thresholds import USUAL_RATE
+
+INSIST = "If that is right, pass force=True (--force on the command line)"
+
+_STRANGERS_SIMILARITY = 0.2  # to a given person, which few strangers exceed
+_MAX_CHECKED = 256  # of a person's new samples, spread evenly
 
 
 def noun_of(embedding: Any) -> str:
@@ -15,19 +24,47 @@ def noun_of(embedding: Any) -> str:
     return getattr(embedding, "sample_noun", "sample")
 
 
-def check_additions(state: State, additions: Sequence[Person], rate: float) -> None:
-    """Warn if most samples of a new name are identified as one known person."""
-    for person in additions:
-        if not locate(state.people, person.name)[1]:
-            nearest, scores = state.nearest(person.samples)
-            for index, votes in Counter(nearest[scores > state.threshold(rate)]).most_common(1):
-                if 2 * votes > person.n_samples:
-                    known = state.people[index].name
-                    warnings.warn(
-                        f"The new name {person.name!r} looks like {known!r}, who is enrolled",
-                        stacklevel=3,
-                    )
+def check_additions(state: State, additions: Sequence[Person]) -> None:
+    """Refuse samples that clearly show others, and warn if a new name looks like a known person."""
+    space, noun = state.space, noun_of(state.space.embedding)
+    usual, clear = state.threshold(USUAL_RATE), state.threshold(CLEAR_RATE)
+    for name, samples, *_ in additions:
+        some = samples[:: -(-len(samples) // _MAX_CHECKED)]
+        probes = space.vectors(features_of(space.embedding, some))
+        index, is_known = locate(state.people, name)
+        among = state.shortlist(probes, [index] if is_known else [])
+        comparison = state.compare(probes, among)
+        nearest, scores = among[comparison.nearest], comparison.scores(space.scoring)
+
+        others = nearest[(scores > clear) & ~(is_known & (nearest == index))]
+        if is_known:
+            similarity = np.median(comparison.similarities[:, among == index])
+            is_unlike = similarity < min(space.scoring.low_agreement, _STRANGERS_SIMILARITY)
+            is_wrong = len(others) or is_unlike
+        else:
+            is_wrong = len(set(others)) > 1 and 2 * len(others) > len(some)
+        if is_wrong:
+            shown = _names(state, others) if len(others) else "someone else"
+            raise ValueError(f"The {noun}s given for {name!r} seem to show {shown}. {INSIST}")
+
+        named, votes = np.unique(nearest[scores > usual], return_counts=True)
+        if not is_known and 2 * votes.max(initial=0) > len(some):
+            known = _names(state, named[[votes.argmax()]])
+            message = f"The new name {name!r} looks like {known}, who is already enrolled"
+            warnings.warn(message, stacklevel=3)
 
 
 def true_strangers(state: State, samples: Array) -> Array:
-    return samples.copy()
+    """The samples, less those of known people, of which it warns."""
+    shown = state.known_among(samples)
+    if (known := shown >= 0).any():
+        found = counted(known.sum(), noun_of(state.space.embedding))
+        found += f" of {_names(state, shown[known])} among the {len(samples):,} of strangers"
+        if 2 * known.sum() > len(samples):
+            raise ValueError(f"There are {found}: calibrate with people who are not enrolled")
+        warnings.warn(f"Left out {found}, as enrolled people are no strangers", stacklevel=3)
+    return samples[~known]
+
+
+def _names(state: State, indices: Array) -> str:
+    return listed(repr(state.people[index].name) for index in np.unique(indices).tolist())

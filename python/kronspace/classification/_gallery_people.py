@@ -60,9 +60,23 @@ def people_of(samples: Array, labels: Array) -> list[Person]:
     return [Person(name, part, len(part)) for name, part in zip(names, parts, strict=True)]
 
 
-def unseen(samples: Array, known: Array) -> Array:
-    """The samples that are no copies of the known ones."""
-    return samples[first_copies(np.concatenate([known, samples]))[len(known) :] >= len(known)]
+def distinct(samples: Array, n_known: int = 0) -> Array:
+    """The samples after the first `n_known` that are no copies of earlier ones."""
+    is_first = first_copies(samples) == np.arange(len(samples))
+    return samples[n_known:][is_first[n_known:]]
+
+
+def news_among(given: Sequence[Person], known: Sequence[Person]) -> list[Person]:
+    """The given people, with only the samples that the known people of their names lack."""
+    news = []
+    for name, samples, *_ in given:
+        index, is_known = locate(known, name)
+        if is_known:
+            theirs = known[index].samples
+            samples = distinct(np.concatenate([theirs, samples]), len(theirs))
+        if len(samples):
+            news.append(Person(name, samples, len(samples)))
+    return news
 
 
 def stacked(people: Sequence[Person]) -> tuple[Array, Array]:

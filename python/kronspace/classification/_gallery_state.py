@@ -7,17 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._engine.validation import as_labels
-from .._utils.progress import stage
-from .._utils.types import SINGLE, Array
+from .._utils.types import Array
 from ._gallery_learning import learn
 from ._gallery_people import Person, locate, training_sample
-from ._templates import Space, batches, feature_sums, features_of, person_means
+from ._gallery_roster import Roster
+from ._templates import Comparison, Space, Vectors, batches, feature_sums, features_of, person_means
+from ._thresholds import USUAL_RATE
+
+CLEAR_RATE = 1e-3
+"""A match is clear if only this share of strangers would score as high."""
 
 _RELEARN_AT = 0.1
 """The share of change at which to learn again. It makes the mean cost of a change constant."""
 
-_HEADROOM = 1.25  # by which a full table grows, so that it is copied about once between learnings
+_SHORTLIST = 512  # people with whom new samples are compared in full
+_GLIMPSE = 96  # leading features by which those are picked
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +31,7 @@ class State:
     """The people, their templates in a learned space, and what sets the threshold."""
 
     space: Space
-    people: Sequence[Person]
-    """Sorted by name."""
-    counts: Array
-    table: Array
-    """Templates as rows. New ones go into spare rows, which no earlier state reads."""
-    rows: Array
-    """Each person's row of the table."""
+    roster: Roster
     stranger_scores: Array | None
     n_calibrated: int
     """How many people were known when those scores were measured."""
@@ -47,95 +47,99 @@ class State:
         people = [person._replace(total=None) for person in people]
         some = training_sample(people)
         space, sums, scores = learn(some, embedding)
-        known = sums if some is people else None
-        return cls(space, *_tabulated(space, people, known), scores, len(people))
-
-    @classmethod
-    def inherited(cls, people: Sequence[Person], old: Space, *calibration: Any) -> "State":
-        """The state of people who all keep their totals, in a space that is only centred again."""
-        sums = feature_sums(old.embedding, people)
-        means = person_means(sums, [person.n_samples for person in people])
-        space = Space.around(means, old.embedding, old.whiten, old.scoring)
-        return cls(space, *_tabulated(space, people, sums), *calibration)
+        return cls(
+            space, Roster.of(people, space, sums if some is people else None), scores, len(people)
+        )
 
     # Reading
+
+    @property
+    def people(self) -> Sequence[Person]:
+        return self.roster.people
 
     @cached_property
     def classes(self) -> Array:
         return as_labels([person.name for person in self.people], len(self.people))
 
-    @property
-    def templates(self) -> Array:
-        return self.table[self.rows]
-
-    @property
-    def sums(self) -> Array:
-        return feature_sums(self.space.embedding, self.people)
-
     def threshold(self, rate: float) -> float:
         calibration = self.stranger_scores, self.n_calibrated
         return self.space.scoring.threshold(rate, len(self.people), *calibration)
 
-    def directions(self, samples: Array) -> Iterator[Array]:
-        """The samples' unit vectors, a batch at a time."""
+    def probes(self, samples: Array) -> Iterator[Vectors]:
+        """The samples' vectors, a batch at a time."""
         for rows in batches(len(samples)):
-            yield self.space.directions(features_of(self.space.embedding, samples[rows]))
+            yield self.space.vectors(features_of(self.space.embedding, samples[rows]))
 
-    def similarities(self, directions: Array) -> Array:
-        """(n_directions, n_people)."""
-        return self.space.similarities(directions, self.table[: self.rows.max() + 1])[:, self.rows]
+    def compare(self, probes: Vectors, among: Array | None = None) -> Comparison:
+        """The probes against everyone, or against the people of these indices."""
+        _, counts, lengths, table, rows = self.roster
+        if among is None:
+            similarities = self.space.similarities(probes.directions, self.roster.filled)[:, rows]
+            return Comparison(similarities, probes.lengths, lengths, counts)
+        similarities = self.space.similarities(probes.directions, table[rows[among]])
+        return Comparison(similarities, probes.lengths, lengths[among], counts[among])
 
-    def compare(self, samples: Array) -> Iterator[tuple[Array, Array]]:
-        """The samples' similarities to each person, and their scores, a batch at a time."""
-        for directions in self.directions(samples):
-            similarities = self.similarities(directions)
-            yield similarities, self.space.scoring.scores(similarities)
+    def comparisons(self, samples: Array) -> Iterator[Comparison]:
+        return map(self.compare, self.probes(samples))
 
-    def nearest(self, samples: Array) -> tuple[Array, Array]:
-        """The index of each sample's nearest person, and the score of that match."""
-        found = [(block.argmax(axis=1), scores) for block, scores in self.compare(samples)]
-        nearest, scores = map(np.concatenate, zip(*found, strict=True))
-        return nearest, scores
+    def shortlist(self, probes: Vectors, also: Sequence[int]) -> Array:
+        """The indices of the people whom the probes may be, found without reading all templates."""
+        if len(self.people) <= _SHORTLIST:
+            return np.arange(len(self.people))
+        glimpses = _core.product(self.roster.filled[:, :_GLIMPSE], probes.directions.T[:_GLIMPSE])
+        likeness = np.square(np.maximum(glimpses, 0)).sum(axis=1)[self.roster.rows]
+        return np.unique([*np.argpartition(likeness, -_SHORTLIST)[-_SHORTLIST:], *also])
+
+    def known_among(self, samples: Array) -> Array:
+        """For each sample of a supposed stranger, the index of the known person it shows, or −1.
+
+        A person is there if one sample matches them clearly, and as well as their own usually do.
+        Then every sample that gets their name counts as theirs.
+        """
+        scoring = self.space.scoring
+        parts = [
+            (found.nearest, found.similarities.max(axis=1), found.scores(scoring))
+            for found in self.comparisons(samples)
+        ]
+        nearest, similarities, scores = map(np.concatenate, zip(*parts, strict=True))
+        usual = scoring.agreement / np.sqrt(scoring.template_share(self.roster.counts[nearest]))
+        clear = self.threshold(min(CLEAR_RATE, USUAL_RATE / len(samples)))
+        there = nearest[(scores > clear) & (similarities > usual)]
+        return np.where(
+            np.isin(nearest, there) & (scores > self.threshold(USUAL_RATE)), nearest, -1
+        )
 
     # Changing
 
     def calibrated(self, strangers: Array) -> "State":
-        scores = np.sort(self.nearest(strangers)[1])
-        return replace(
-            self, strangers=strangers, stranger_scores=scores, n_calibrated=len(self.people)
-        )
+        parts = [found.scores(self.space.scoring) for found in self.comparisons(strangers)]
+        scores, n_people = np.sort(np.concatenate(parts)), len(self.people)
+        return replace(self, strangers=strangers, stranger_scores=scores, n_calibrated=n_people)
 
     def adding(self, additions: Sequence[Person], embedding: Any) -> "State":
         """The state with these sorted people's samples added, under new names or known ones."""
-        people, counts, rows, changed = list(self.people), self.counts.copy(), self.rows.copy(), []
+        people, changed, new = list(self.people), [], []
         for person in additions:
             index, is_known = locate(people, person.name)
             if is_known:
                 people[index] = self._joined(people[index], person)
             else:
                 people.insert(index, person)
-                counts, rows = np.insert(counts, index, 0), np.insert(rows, index, 0)
-            counts[index] += person.n_samples
+                new.append(index)
             changed.append(index)
-        change = self.change + max(len(people) / len(self.people), counts.sum() / self.counts.sum())
-        if (change := change - 1) >= _RELEARN_AT:
-            return self._relearned(people, embedding)
-
-        updated, _, templates, _ = _tabulated(self.space, [people[index] for index in changed])
-        for index, person in zip(changed, updated, strict=True):
-            people[index] = person
-        table, used = self.table, self.rows.max() + 1
-        if used + len(changed) > len(table):
-            table = np.empty((int((used + len(changed)) * _HEADROOM), table.shape[1]), SINGLE)
-            table[:used] = self.table[:used]
-        rows[changed] = used + np.arange(len(changed))
-        table[rows[changed]] = templates
-        return replace(self, people=people, counts=counts, table=table, rows=rows, change=change)
+        more_samples = sum(person.n_samples for person in additions) / self.roster.counts.sum()
+        change = self.change + max(more_samples, len(new) / len(self.people))
+        if change >= _RELEARN_AT:
+            return self._relearned(people, embedding, self.strangers)
+        roster = self.roster.updated(people, changed, new, self.space)
+        return replace(self, roster=roster, change=change)
 
     def without(self, index: int, embedding: Any) -> "State":
-        """The state of a gallery that was never given this person."""
-        people = [*self.people[:index], *self.people[index + 1 :]]
-        return replace(self._relearned(people, embedding), has_forgotten=True)
+        """The state of a gallery that was never given this person, not even as a stranger."""
+        people, strangers = [*self.people[:index], *self.people[index + 1 :]], self.strangers
+        if strangers is not None:
+            strangers = strangers[self.known_among(strangers) != index]
+        return replace(self._relearned(people, embedding, strangers), has_forgotten=True)
 
     def _joined(self, person: Person, more: Person) -> Person:
         total = person.total
@@ -144,27 +148,17 @@ class State:
         samples = np.concatenate([person.samples, more.samples])
         return Person(person.name, samples, person.n_samples + more.n_samples, total)
 
-    def _relearned(self, people: Sequence[Person], embedding: Any) -> "State":
+    def _relearned(
+        self, people: Sequence[Person], embedding: Any, strangers: Array | None
+    ) -> "State":
         if all(person.is_whole for person in people):
-            state = State.learned(people, embedding)
-        else:
-            state = State.inherited(people, self.space, self.stranger_scores, self.n_calibrated)
-        state = replace(state, has_forgotten=self.has_forgotten)
-        return state if self.strangers is None else state.calibrated(self.strangers)
-
-
-def _tabulated(
-    space: Space, people: Sequence[Person], sums: Array | None = None
-) -> tuple[list[Person], Array, Array, Array]:
-    """A state's `people`, `counts`, `table` and `rows`. `sums` are the people's, if known."""
-    counts = np.array([person.n_samples for person in people])
-    table = np.empty((len(people), space.whiten.mean_.size), SINGLE)
-    kept: list[Person] = []
-    parts = list(batches(len(people)))
-    with stage("Making templates", len(parts)) as advance:
-        for part in parts:
-            totals = feature_sums(space.embedding, people[part]) if sums is None else sums[part]
-            table[part] = space.directions(person_means(totals, counts[part]))
-            kept += map(Person.keeping, people[part], totals)
-            advance()
-    return kept, counts, table, np.arange(len(people))
+            state = replace(State.learned(people, embedding), has_forgotten=self.has_forgotten)
+        else:  # without everyone's samples, only the centre can move
+            old, sums = self.space, feature_sums(self.space.embedding, people)
+            means = person_means(sums, [person.n_samples for person in people])
+            space = Space.around(means, old.embedding, old.whiten, old.scoring)
+            roster = Roster.of(people, space, sums)
+            state = replace(self, space=space, roster=roster, strangers=None, change=0.0)
+        if strangers is not None and len(strangers):  # some of them may have been enrolled since
+            strangers = strangers[state.known_among(strangers) < 0]
+        return state if strangers is None or not len(strangers) else state.calibrated(strangers)

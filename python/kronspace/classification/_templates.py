@@ -58,6 +58,35 @@ def feature_sums(embedding: Any, people: Sequence[Person]) -> Array:
     return np.array(sums)
 
 
+class Vectors(NamedTuple):
+    """Probes or templates in a `Space`."""
+
+    directions: Array
+    """(n, n_features), at unit length."""
+    lengths: Array
+
+
+class Comparison(NamedTuple):
+    """Probes against people's templates."""
+
+    similarities: Array
+    """(n_probes, n_people), from −1 to 1."""
+    probe_lengths: Array
+    template_lengths: Array
+    template_counts: Array
+
+    @property
+    def nearest(self) -> Array:
+        return self.similarities.argmax(axis=1)
+
+    def scores(self, scoring: Scoring, penalty_share: float = 1.0) -> Array:
+        """The score of each probe's match with its nearest person."""
+        nearest = self.nearest
+        template = self.template_lengths[nearest], self.template_counts[nearest]
+        penalties = scoring.penalties(self.probe_lengths, *template)
+        return scoring.scores(self.similarities, penalty_share * penalties)
+
+
 class Space(NamedTuple):
     """Takes samples to unit vectors whose dot products are similarities."""
 
@@ -72,19 +101,17 @@ class Space(NamedTuple):
     @classmethod
     def around(cls, means: Array, embedding: Any, whiten: Whiten, scoring: Scoring) -> "Space":
         """The space whose origin is the centre of these people's mean features."""
-        whiten = copy.copy(whiten).set_output(
-            transform="default"
-        )  # whatever scikit-learn is set to
+        whiten = copy.copy(whiten).set_output(transform="default")  # whatever the global setting
         whiten.mean_ = means.mean(axis=0, dtype=float)
         return cls(embedding, whiten, len(means) == 1, scoring)
 
-    def directions(self, features: Array) -> Array:
-        """The unit vector of each row of features. What an embedding leaves at 0 stays there."""
+    def vectors(self, features: Array) -> Vectors:
+        """The vector of each row of features. What an embedding leaves at 0 stays there."""
         whitened = features if self.lone else self.whiten.transform(features)
         directions = _core.unit_length(whitened, SINGLE)
         if self.embedding is not None:
             directions[~features.any(axis=1)] = 0
-        return directions
+        return Vectors(directions, np.einsum("ij,ij->i", whitened, directions).astype(float))
 
     def similarities(self, directions: Array, templates: Array) -> Array:
         """(n_directions, n_templates), from −1 to 1."""

@@ -19,6 +19,14 @@ _SCORING = {
     "default_floor": 0.21,
     "default_slope": 0.3,
     "default_for_two": 0.34,
+    # Format 1 had no penalties, and measured nothing on held-out people but their scores.
+    "probe_weight": 0.0,
+    "template_weight": 0.0,
+    "template_margin": 1.0,
+    "min_default": 0.0,
+    "usual_length": float("inf"),
+    "agreement": 0.4,
+    "low_agreement": 0.05,
 }
 
 
@@ -49,6 +57,7 @@ def _gallery(rate: float, old: dict[str, Any]) -> Record:
         "whiten_": whiten,
         "scoring": _SCORING,
         "templates_": sums / np.linalg.norm(sums) if is_lone else old["templates_"],
+        "template_lengths": np.zeros(len(counts)),
         "samples": np.zeros((0, np.prod(_FACE_SHAPE)), np.uint8),
         "sample_counts": np.zeros_like(counts),
         "totals": sums,
