@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="times every number of samples")
     scale = parser.parse_args().scale
-    print(machine(), "\n\n| Fit | Samples | Sweeps | Seconds | MB |\n|---|--:|--:|--:|--:|")
+    print(machine(), "\n\n| Fit | Samples | Iterations | Seconds | MB |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         sets = [write(Path(folder) / f"{n}.h5", int(n * scale)) for n in (100_000, 1_000_000)]
         for model in (ks.MPCA(), ks.MarginProjection(n_landmarks=1024)):

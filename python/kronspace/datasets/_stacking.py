@@ -1,5 +1,6 @@
 """Read a file for each sample into one array."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,12 +11,13 @@ import numpy as np
 
 from .._utils.memory import require_memory
 from .._utils.text import counted, shape_text
-from ..images import ImageFile, map_images, read_image, read_reduced, resize
+from ..images import ImageFile, image_size, map_images, read_image, read_reduced, resize
 from ._dataset import Dataset, assembled, noted
 from ._reading import Request, option, parsing
 
 _SCAN_SUFFIX = re.compile(r"\.(nii|nii\.gz|dcm|dicom|ima|hdr|mgz|nrrd|mha)$", re.IGNORECASE)
 _SIZES_SAMPLED = 101
+_THREADS_FROM = 128 * 128  # pixels; on smaller pictures, threads only wait for Python's lock
 
 
 def unread(files: Sequence[ImageFile], found: dict[str, np.ndarray], *notes: str) -> Dataset:
@@ -41,7 +43,9 @@ def refuse_scans(files: Iterable[ImageFile]) -> None:
 def stack(data: Dataset, request: Request) -> Dataset:
     """Decode the files of `unread`. Only the resized pictures are held."""
     files, size, X = data.X.tolist(), request.size, np.empty(0)
-    for index, sample in enumerate(map_images(partial(_read, request=request), files)):
+    threads = not is_array(files[0]) and math.prod(image_size(files[0])) > _THREADS_FROM
+    samples = map_images(partial(_read, request=request), files, threads=threads)
+    for index, sample in enumerate(samples):
         if index > 0 and sample.shape != X.shape[1:]:
             can_resize = sample.ndim > 1 and sample.shape[2:] == X.shape[3:]
             if size == "auto" and can_resize and not is_array(files[index]):

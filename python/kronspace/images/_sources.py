@@ -61,9 +61,22 @@ def image_name(source: object) -> str:
 
 
 def map_images(
-    function: Callable[[Any], _Result], items: Sequence[Any], description: str = "Reading images"
+    function: Callable[[Any], _Result],
+    items: Sequence[Any],
+    description: str = "Reading images",
+    *,
+    threads: bool = True,
 ) -> Iterator[_Result]:
     """Call a function on each picture, on all cores, with a bar under `show_progress`.
+
+    Parameters
+    ----------
+    function : callable
+    items : sequence
+    description : str
+        The text beside the bar.
+    threads : bool
+        Set it to False for tiny pictures, whose time goes to Python and not to the decoder.
 
     Returns
     -------
@@ -74,7 +87,7 @@ def map_images(
     with ExitStack() as stack:
         advance = stack.enter_context(stage(description, len(items)))
         results: Iterator[_Result] = map(function, items)
-        if n_threads > 1:
+        if threads and n_threads > 1:
             pool = ThreadPoolExecutor(n_threads)
             stack.callback(pool.shutdown, cancel_futures=True)
             results = pool.map(function, items)
