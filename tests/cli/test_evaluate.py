@@ -280,3 +280,35 @@ def test_rates_on_yale(measure, data):
     printed = measure(*yale, "--method", "margin", "--method", "mpca-lda")
     assert [len(result["per_split"]) for result in printed] == [20, 20]
     assert min(result["accuracy"] for result in printed) >= 0.82
+
+
+@pytest.fixture(scope="module")
+def scenes(data, tmp_path_factory):
+    """Faces under shuffled labels, each label with a background of its own. One shows no face."""
+    faces, folder = ks.datasets.load(data / "orl/att_faces.zip"), tmp_path_factory.mktemp("scenes")
+    rng = np.random.default_rng(0)
+    backgrounds = np.kron(rng.integers(0, 255, (6, 6, 8)), np.ones((40, 40))).astype(np.uint8)
+    for i, face in enumerate(faces.X[:360:10]):
+        scene = backgrounds[i % 6].copy()
+        scene[60:172, 110:202] = face if i else 0
+        Image.fromarray(scene).save(folder / f"place{i % 6}_{i}.png")
+    return folder
+
+
+def test_photographs_are_judged_by_their_faces_and_not_their_background(cli, scenes, detector):
+    arguments = [scenes, "--method=baseline", "--method=recognizer", "--splits=2", "--json"]
+    _, out, err = cli("evaluate", *arguments)
+    assert max(result["accuracy"] for result in json.loads(out)) < 0.45
+    assert "Left out 1 photograph" in err
+    _, out, _ = cli("evaluate", *arguments, "--cropped")
+    assert min(result["accuracy"] for result in json.loads(out)) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Left out", "ignore:Too few", "ignore:Every image")
+def test_in_python_a_photograph_with_no_face_is_an_error(scenes, detector):
+    files = sorted(scenes.iterdir())
+    labels, rest = [file.name[:6] for file in files], np.arange(2, 36)
+    result = evaluate("recognizer", files, labels, splits=[(rest, [0, 1])], max_rank=2)
+    assert result.predictions[0].predicted[0] is None
+    assert result.confusion()[1].sum() == 1
+    assert result.balanced_accuracy == result.accuracy <= 0.5

@@ -1,59 +1,103 @@
 """Read the training set and the test sets of `kronspace evaluate`."""
 
 import math
-from contextlib import suppress
+import warnings
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from .._utils.text import shape_text
 from ..datasets import Dataset
-from ..preprocessing import Resize
-from ._common import DataOptions, load_data, note
+from ..evaluation._experiment import Experiment, subset
+from ..faces import align_faces
+from ..faces._photograph import FRAMING, Search, find_faces
+from ..faces._reader import shows_photographs
+from ..faces._reading import as_images, as_photographs
+from ..faces._yunet import MissingDetectorError
+from ..images import read_reduced
+from ._common import DataOptions, announce, note, read_data
 
-MAX_PIXELS = 128 * 128  # larger pictures would take hours to compare, and gain nothing
+MAX_PIXELS = 128 * 128  # larger pictures would take hours to compare
+
+
+class Source(NamedTuple):
+    """A data set. If it is of photographs, `data` holds the aligned face of each."""
+
+    data: Dataset
+    photographs: np.ndarray | None = None
 
 
 def load(
-    source: str,
-    test_sources: list[str] | None,
+    name: str,
+    test_names: list[str] | None,
     test_samples: str | None,
     test_labels: str | None,
     options: DataOptions,
-) -> tuple[Dataset, dict[str, Dataset]]:
+    cropped: bool,
+) -> tuple[Source, dict[str, Source]]:
     """The training set, and each test set by its name."""
-    test_sources = test_sources or ([source] if test_samples else [])
-    if test_labels and not test_sources:
+    test_names = test_names or ([name] if test_samples else [])
+    if test_labels and not test_names:
         raise ValueError("--test-labels needs --test or --test-samples")
-    training = load_data(source, _without(options, "sets") if test_sources else options)
-    if _is_pictures(training) and "size" not in options:
-        training = _shrunk(training)
-
-    options = _test_options(options, test_samples, test_labels)
-    tests = {}
-    for name in test_sources:
-        test = _load_test(name, options)
-        if _is_pictures(test) and test.X.ndim == training.X.ndim:
-            test = _resized(test, training.X.shape[1:3])
-        if np.array_equal(test.X, training.X):
-            raise ValueError(
-                f"the test set {name} is the training set. If the file holds both, name its test "
-                "variables with --test-samples and --test-labels"
-            )
-        if "per_class" in options and len(np.unique(test.y)) != len(np.unique(training.y)):
-            raise ValueError(
-                f"--per-class gives {name} other classes than the training set: give --test-labels"
-            )
-        tests[name] = test
-    return training, tests
+    training = _training(name, _without(options, "sets") if test_names else options, cropped)
+    options = _options_for_tests(options, test_samples, test_labels)
+    return training, {each: _test(each, options, training) for each in test_names}
 
 
-def _without(options: DataOptions, *names: str) -> DataOptions:
-    return {name: value for name, value in options.items() if name not in names}
+def on_photographs(experiment: Experiment, sources: list[Source]) -> Experiment:
+    """The same experiment, with whole photographs for the training set and each test set."""
+    planned = [experiment.data, *experiment.tests.values()]
+    data, *tests = (
+        replace(a, X=np.asarray(b.photographs)) for a, b in zip(planned, sources, strict=True)
+    )
+    find_faces(list(data.X), Search.SUBJECTS)  # once, and not in every split's fit
+    return replace(experiment, data=data, tests=dict(zip(experiment.tests, tests, strict=True)))
 
 
-def _test_options(options: DataOptions, samples: str | None, labels: str | None) -> DataOptions:
+def _training(name: str, options: DataOptions, cropped: bool) -> Source:
+    data = _open(name, options)
+    if not cropped and _are_photographs(data):
+        return _faces(name, data, options.get("size", FRAMING.shape))
+    if _is_unread(data) and "size" not in options:
+        shape = read_reduced(data.X[0], 1).full_size
+        if (scale := math.sqrt(MAX_PIXELS / math.prod(shape))) < 1:
+            options = options | {"size": tuple(max(1, int(scale * side)) for side in shape)}
+            note(f"shrinking the images for speed; --size {shape_text(shape)} keeps every pixel")
+    return _pixels(name, data, options)
+
+
+def _test(name: str, options: DataOptions, training: Source) -> Source:
+    """A test set, read in the way of the training set."""
+    try:
+        data = _open(name, options)
+    except ValueError:  # it need not have the training set's variable of groups
+        options = _without(options, "groups")
+        data = _open(name, options)
+
+    size = training.data.X.shape[1:3]
+    if training.photographs is not None:
+        test = _faces(name, data, size)
+    else:
+        resizes = _is_unread(data) and len(size) == 2
+        test = _pixels(name, data, options | {"size": size} if resizes else options)
+    if np.array_equal(test.data.X, training.data.X):
+        raise ValueError(
+            f"the test set {name} is the training set. If the file holds both, name its test "
+            "variables with --test-samples and --test-labels"
+        )
+    if "per_class" in options and len(set(test.data.y)) != len(set(training.data.y)):
+        raise ValueError(
+            f"--per-class gives {name} other classes than the training set: give --test-labels"
+        )
+    return test
+
+
+def _options_for_tests(
+    options: DataOptions, samples: str | None, labels: str | None
+) -> DataOptions:
     """The training set's options, less those that can describe only its own samples."""
     files = [name for name in ("labels", "groups") if Path(options.get(name, "")).is_file()]
     options = _without(options, *files)
@@ -64,30 +108,42 @@ def _test_options(options: DataOptions, samples: str | None, labels: str | None)
     return options
 
 
-def _load_test(source: str, options: DataOptions) -> Dataset:
-    """A test set need not have the training set's variable of groups."""
-    if "groups" in options:
-        with suppress(ValueError):
-            return load_data(source, options)
-    return load_data(source, _without(options, "groups"))
+def _without(options: DataOptions, *names: str) -> DataOptions:
+    return {name: value for name, value in options.items() if name not in names}
 
 
-def _is_pictures(data: Dataset) -> bool:
-    return bool(data.files) and data.X.ndim > 2 and not data.files[0].lower().endswith(".npy")
+def _open(name: str, options: DataOptions) -> Dataset:
+    """The data at its full size. Image files are not read yet."""
+    return read_data(name, _without(options, "size") | {"lazy": True})
 
 
-def _shrunk(data: Dataset) -> Dataset:
-    shape = data.X.shape[1:3]
-    scale = math.sqrt(MAX_PIXELS / math.prod(shape))
-    if scale >= 1:
-        return data
-    size = tuple(max(1, int(scale * side)) for side in shape)
-    note(f"shrunk to {shape_text(size)} for speed; --size {shape_text(shape)} keeps every pixel")
-    return _resized(data, size)
+def _is_unread(data: Dataset) -> bool:
+    return data.X.dtype == object
 
 
-def _resized(data: Dataset, size: tuple[int, ...]) -> Dataset:
-    """Pictures at a height and width. Their channels or pages stay."""
-    if data.X.shape[1:3] == size:
-        return data
-    return replace(data, X=Resize(size).fit_transform(data.X))
+def _pixels(name: str, opened: Dataset, options: DataOptions) -> Source:
+    is_ready = not _is_unread(opened) and "size" not in options
+    return Source(announce(name, opened if is_ready else read_data(name, options)))
+
+
+def _are_photographs(data: Dataset) -> bool:
+    """Image files need the detector, as in `train`. Arrays are seldom photographs, and do not."""
+    if _is_unread(data):
+        return shows_photographs(as_images(data.X))
+    if data.X.dtype != np.uint8 or data.X.ndim < 3 or data.X.shape[3:] not in [(), (3,)]:
+        return False
+    try:
+        return shows_photographs(as_images(data.X, n_labels=len(data.X)))
+    except MissingDetectorError as error:
+        warnings.warn(f"Large images are compared whole. {error}", stacklevel=2)
+        return False
+
+
+def _faces(name: str, data: Dataset, size: tuple[int, ...]) -> Source:
+    """Each photograph's largest face. The labels take no part, as any of them may be a probe."""
+    announce(name, data)
+    note(f"aligning the faces at {shape_text(size)}; --cropped takes the images as they are")
+    photographs = np.array(as_photographs(as_images(data.X, n_labels=len(data.X))))
+    crops, found = align_faces(photographs, size=size)
+    kept = subset(replace(data, X=photographs), np.flatnonzero(found))
+    return Source(replace(kept, X=crops, files=tuple(compress(data.files, found))), kept.X)

@@ -14,6 +14,7 @@ from rich.cells import cell_len
 from rich.table import Table
 
 from .._utils.text import plot_text, printable
+from ..datasets import Dataset
 from ..evaluation import Curve, OpenSetResult, Result, paired_test
 from ..evaluation._choice import Matching
 from ..evaluation._export import (
@@ -82,8 +83,8 @@ class View:
             figure.savefig(out / f"{name}.png")
 
 
-def rates(results: list[Result], files: Mapping[Any, Sequence[str]]) -> View:
-    """One row for each method and test set. `files` names the probes of each test set."""
+def rates(results: list[Result], sources: Mapping[Any, Dataset]) -> View:
+    """One row for each method and test set. `sources` holds the probes of each test set."""
     by_test = _by_test(results)
     best = {test: max(group, key=lambda r: r.accuracy) for test, group in by_test.items()}
     tested = len(results) > len(by_test) and len(results[0].per_split) > 1
@@ -125,7 +126,7 @@ def rates(results: list[Result], files: Mapping[Any, Sequence[str]]) -> View:
             "predictions": (
                 row
                 for test, group in by_test.items()
-                for row in prediction_rows(group, files[test])
+                for row in prediction_rows(group, sources[test])
             ),
         },
         {"rates": panels, "confusion": {result.title: result for result in best.values()}}

@@ -11,6 +11,7 @@ import typer
 
 from .._utils.progress import show_progress
 from ._common import DATA_HELP, DataOptions, note, parse_lengths, with_data_options
+from .identify import Cropped
 
 if TYPE_CHECKING:
     from ..evaluation.methods import Estimator, Ranks
@@ -83,6 +84,7 @@ def evaluate(
     ] = False,
     as_json: Annotated[bool, _output("--json", help="Print JSON instead of a table.")] = False,
     out: Annotated[Path | None, _output(metavar="DIR", help="Write CSV, JSON and plots.")] = None,
+    cropped: Cropped = False,
     seed: Seed = 0,
     jobs: Jobs = None,
     data_options: DataOptions,
@@ -113,23 +115,32 @@ def evaluate(
     if data is None and not (train_per_class or split_files or test or test_samples):
         train_per_class = DEMO_PER_CLASS
     data = "digits" if data is None else data
-    training, tests = _evaluation_data.load(data, test, test_samples, test_labels, data_options)
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-    X, y, groups, sets = training.X, training.y, training.groups, training.sets
-    pairs = load_splits(split_files, len(y))[:splits] if split_files else splits
-    experiment = plan(X, y, groups, sets, train_per_class, pairs, seed, tests, first=first)
-    note(experiment.summary() + ", before half the people become strangers" * open_set)
     with show_progress():
+        source, others = _evaluation_data.load(
+            data, test, test_samples, test_labels, data_options, cropped
+        )
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+        training, tests = source.data, {name: other.data for name, other in others.items()}
+        X, y, groups, sets = training.X, training.y, training.groups, training.sets
+        pairs = load_splits(split_files, len(y))[:splits] if split_files else splits
+        planned = plan(X, y, groups, sets, train_per_class, pairs, seed, tests, first=first)
+        note(planned.summary() + ", before half the people become strangers" * open_set)
+
+        experiments, detect = dict.fromkeys(methods, planned), source.photographs is not None
+        if "recognizer" in methods:
+            methods["recognizer"] = Recognizer(detect=detect)
+        if "recognizer" in methods and detect:
+            sources = [source, *others.values()]
+            experiments["recognizer"] = _evaluation_data.on_photographs(planned, sources)
+        runs = [(name, methods[name], experiments[name]) for name in methods]
         if open_set:
-            view = _results.open_set(measure_open_set(Recognizer(), experiment, jobs))
+            view = _results.open_set(measure_open_set(*runs[0][1:], jobs))
         elif dimensions:
-            traced = [trace(*each, experiment, dimensions, n_jobs=jobs) for each in methods.items()]
-            view = _results.curves([curve for curves in traced for curve in curves])
+            view = _results.curves([c for run in runs for c in trace(*run, dimensions, None, jobs)])
         else:
-            probes = tests.items() or [(None, training)]
-            files = {name: each.files if each.sets is None else () for name, each in probes}
-            view = _results.rates(measure(methods.items(), experiment, max_rank, jobs), files)
+            results = [result for run in runs for result in measure(*run, max_rank, jobs)]
+            view = _results.rates(results, tests or {None: training})
     view.show(as_json, out)
 
 

@@ -1,19 +1,13 @@
 """Question any fitted classifier in one way, about single probes or whole sets."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..datasets import Dataset
-
-
-class Answers(NamedTuple):
-    """A classifier's answers to each probe, or to each set of probes."""
-
-    predicted: NDArray
-    rank_rates: NDArray
-    scores: NDArray | None  # with two classes, how far it leans to the later one
+from ._fitting import Model
+from .results import Predictions
 
 
 def true_labels(y: NDArray, sets: NDArray | None) -> NDArray:
@@ -27,11 +21,14 @@ def predict(classifier: Any, X: NDArray, sets: NDArray | None) -> NDArray:
     return classifier.classes_[_set_scores(classifier, X, sets).argmax(axis=1)]
 
 
-def answer(classifier: Any, X: NDArray, probes: Dataset, max_rank: int) -> Answers:
-    """Answer the probes from their features `X`.
+def answer(
+    model: Model, probes: Dataset, rows: NDArray, max_rank: int
+) -> tuple[NDArray, Predictions]:
+    """The rank-k rates, and the answers to the probes, whose indices are `rows`.
 
     The first answer is the prediction, and the other classes follow by their scores.
     """
+    classifier, X = model.classifier, model.features(probes.X)
     truth = true_labels(probes.y, probes.sets)
     binary = len(getattr(classifier, "classes_", ())) == 2
     if probes.sets is None:
@@ -51,7 +48,8 @@ def answer(classifier: Any, X: NDArray, probes: Dataset, max_rank: int) -> Answe
         ranks[known] = np.maximum(later, 2)
     rates = (ranks[:, None] <= np.arange(1, max_rank + 1)).mean(axis=0)
     leaning = scores[:, 1] - scores[:, 0] if binary and scores is not None else None
-    return Answers(predicted, rates, leaning)
+    names = rows if probes.sets is None else np.unique(probes.sets)
+    return rates, Predictions(names, truth, predicted, leaning)
 
 
 def _class_scores(classifier: Any, X: NDArray) -> NDArray | None:

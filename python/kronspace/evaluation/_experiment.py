@@ -13,6 +13,8 @@ from .._engine.duplicates import first_copies
 from .._engine.validation import as_blocks, as_groups, as_labels, is_integer
 from .._utils.text import counted, listed
 from ..datasets import Dataset
+from ..faces._reading import as_images, as_photographs
+from ..images import is_encoded
 from ._groups import uses_groups
 from .splits import Split, first_split, random_splits
 
@@ -39,10 +41,10 @@ class Experiment:
     def training(self, split: Split) -> Dataset:
         return subset(self.data, split[0])
 
-    def probes(self, split: Split) -> Iterator[Dataset]:
-        """The probes of each test set in turn."""
+    def probes(self, split: Split) -> Iterator[tuple[NDArray, Dataset]]:
+        """The probes of each test set in turn, with their indices."""
         for source, rows in self.probe_rows(split):
-            yield source if self.tests else subset(source, rows)
+            yield rows, source if self.tests else subset(source, rows)
 
     def probe_rows(self, split: Split) -> list[tuple[Dataset, NDArray]]:
         """Where the probes of each test set lie."""
@@ -132,7 +134,10 @@ def one_test_set(test: TestSet | None) -> TestSet | None:
 
 
 def _checked(X: Any, y: Any, groups: Any, sets: Any) -> Dataset:
-    samples = np.asarray(as_blocks(X).map(lambda block: block))  # `map` refuses NaN and infinity
+    if isinstance(X, list | tuple | np.ndarray) and len(X) and is_encoded(X[0]):
+        samples = np.array(as_photographs(as_images(X)))  # each is searched for faces only once
+    else:
+        samples = np.asarray(as_blocks(X).map(lambda block: block))  # refuses NaN and infinity
     labels = as_labels(y, len(samples))
     if groups is not None:
         names, which, _ = as_groups(groups, len(labels))
@@ -215,6 +220,8 @@ def _label_warnings(experiment: Experiment) -> Iterator[str]:
 
 
 def _duplicate_warnings(experiment: Experiment) -> Iterator[str]:
+    if experiment.data.X.dtype == object:  # unread pictures
+        return
     everything = [experiment.data, *experiment.tests.values()]
     X = np.concatenate([each.X for each in everything]) if experiment.tests else everything[0].X
     y, original = np.concatenate([each.y for each in everything]), first_copies(X)

@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from .._utils.text import csv_cell, shape_text
+from ..datasets import Dataset
 from .curves import Curve
 from .results import Result
 
@@ -57,11 +58,12 @@ def curve_rows(curve: Curve, parameter: str = "dimension") -> Iterator[Row]:
             yield {"method": curve.method, **place, "accuracy": rate}
 
 
-def prediction_rows(results: Sequence[Result], files: Sequence[str]) -> Iterator[Row]:
+def prediction_rows(results: Sequence[Result], source: Dataset) -> Iterator[Row]:
     """One row for each split and probe of one test set, with a column for each method.
 
-    A probe is named by its file, if there are `files`.
+    A probe is named by its set, or else by its file in `source`, or else by its index.
     """
+    files = source.files if source.sets is None else ()
     for split, (probes, truth, *_) in enumerate(results[0].predictions):
         columns = {
             "probe": [files[i] for i in probes] if files else probes.tolist(),

@@ -163,7 +163,7 @@ def _sweep_split(
     names, steps = zip(*named_steps(pipeline), strict=True)
     at, name = _locate(names, steps, parameter)
     shared, features = fit_transformers(steps[:at], training, then=steps[at])
-    tests = [replace(each, X=transform(shared, each.X)) for each in experiment.probes(split)]
+    tests = [replace(each, X=transform(shared, each.X)) for _, each in experiment.probes(split)]
 
     path, rates = _path(steps[at:], name, values, replace(training, X=features)), []
     while models := list(islice(path, MODELS_AT_ONCE)):

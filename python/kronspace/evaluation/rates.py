@@ -7,12 +7,12 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._engine.linalg import lapack
 from .._engine.validation import check_number
 from .._utils.progress import Advance
-from ._answers import Answers, answer, true_labels
+from ._answers import answer
 from ._choice import Matching
 from ._experiment import Experiment, Splits, TestSet, one_test_set, plan
 from ._fitting import fit, reshape, steps_of
@@ -46,6 +46,7 @@ def evaluate(
         transformer is followed by the nearest neighbour. It is cloned for each split.
     X : array of shape (n_samples, *sample_shape)
         Flattened for a step that takes only flat samples, and folded back for a tensor method.
+        For a `Recognizer`, it may be a list of image files.
     y : array of shape (n_samples,)
     groups : array of shape (n_samples,), optional
         The subject, run or day of each sample. No group lies on both sides of a split, or of a
@@ -79,9 +80,9 @@ def evaluate(
         If identical samples have two labels or lie on both sides of a split, if probes have a
         label that was not trained on, or if the groups leave a class untested.
     """
-    methods = [(describe(estimator), resolve(estimator))]
+    name, method = describe(estimator), resolve(estimator)
     experiment = plan(X, y, groups, sets, train_per_class, splits, seed, one_test_set(test))
-    return measure(methods, experiment, max_rank, n_jobs, progress)[0]
+    return measure(name, method, experiment, max_rank, n_jobs, progress)[0]
 
 
 def compare(
@@ -117,52 +118,37 @@ def compare(
     else:
         methods = [(describe(estimator), resolve(estimator)) for estimator in estimators]
     experiment = plan(X, y, groups, sets, train_per_class, splits, seed, test)
-    return measure(methods, experiment, max_rank, n_jobs, progress)
+    measured = (measure(*method, experiment, max_rank, n_jobs, progress) for method in methods)
+    return [result for results in measured for result in results]
 
 
 def measure(
-    methods: Iterable[tuple[str, Estimator]],
+    name: str,
+    estimator: Estimator,
     experiment: Experiment,
     max_rank: int = 1,
     n_jobs: int | None = None,
     progress: Advance | None = None,
 ) -> list[Result]:
-    """`compare`, on an experiment that is already planned."""
+    """`evaluate`, on an experiment that is already planned: one result for each test set."""
     check_number("max_rank", max_rank, 1, integer=True)
     labels = np.concatenate([each.y for each in (experiment.data, *experiment.tests.values())])
     max_rank = min(max_rank, len(np.unique(labels)))
-    questions = list(zip(*(_questions(experiment, s) for s in experiment.splits), strict=True))
-
-    results = []
-    for name, estimator in methods:
-        jobs = [(resolve(estimator), experiment, split, max_rank) for split in experiment.splits]
-        by_test = zip(*run(name, _trials, jobs, n_jobs, progress), strict=True)
-        for test, asked, trials in zip(experiment.test_names, questions, by_test, strict=True):
-            results.append(_result(name, test, asked, trials))
-    return results
-
-
-class _Questions(NamedTuple):
-    """What one split asks of every method, on one test set."""
-
-    probes: np.ndarray
-    truth: np.ndarray
-    test_ratio: float
+    jobs = [(resolve(estimator), experiment, split, max_rank) for split in experiment.splits]
+    by_test = zip(*run(name, _trials, jobs, n_jobs, progress), strict=True)
+    return [_result(name, *pair) for pair in zip(experiment.test_names, by_test, strict=True)]
 
 
 class _Trial(NamedTuple):
-    answers: Answers
+    """One split, on one test set."""
+
+    rank_rates: NDArray
     fit_seconds: float
     predict_seconds: float
     matching: Matching | None
     n_features: int | None
-
-
-def _questions(experiment: Experiment, split: Split) -> Iterable[_Questions]:
-    for source, rows in experiment.probe_rows(split):
-        sets = None if source.sets is None else source.sets[rows]
-        names = rows if sets is None else np.unique(sets)
-        yield _Questions(names, true_labels(source.y[rows], sets), len(rows) / len(split[0]))
+    predictions: Predictions
+    test_ratio: float
 
 
 def _trials(
@@ -177,30 +163,15 @@ def _trials(
         model = fit(steps_of(pipeline), training)
         fit_seconds = perf_counter() - started
         n_features = math.prod(model.classifier.sample_shape_) if matching else None
-        for probes in experiment.probes(split):
+        for rows, probes in experiment.probes(split):
             started = perf_counter()
-            answers = answer(model.classifier, model.features(probes.X), probes, max_rank)
-            seconds = perf_counter() - started
-            trials.append(_Trial(answers, fit_seconds, seconds, matching, n_features))
+            rates, answers = answer(model, probes, rows, max_rank)
+            seconds, ratio = perf_counter() - started, len(rows) / len(training.y)
+            trials.append(_Trial(rates, fit_seconds, seconds, matching, n_features, answers, ratio))
     return trials
 
 
-def _result(
-    name: str, test: str | None, asked: tuple[_Questions, ...], trials: tuple[_Trial, ...]
-) -> Result:
-    answers, fit_seconds, predict_seconds, matching, n_features = zip(*trials, strict=True)
-    predictions = [
-        Predictions(question.probes, question.truth, given.predicted, given.scores)
-        for question, given in zip(asked, answers, strict=True)
-    ]
-    return Result(
-        name,
-        np.array([given.rank_rates for given in answers]),
-        np.array(fit_seconds),
-        np.array(predict_seconds),
-        list(matching),
-        list(n_features),
-        predictions,
-        test,
-        float(np.mean([question.test_ratio for question in asked])),
-    )
+def _result(name: str, test: str | None, trials: Iterable[_Trial]) -> Result:
+    rates, fits, tests, matching, n_features, answers, ratios = map(list, zip(*trials, strict=True))
+    arrays = np.array(rates), np.array(fits), np.array(tests)
+    return Result(name, *arrays, matching, n_features, answers, test, float(np.mean(ratios)))

@@ -32,7 +32,7 @@ class Predictions(NamedTuple):
     probes : ndarray
         The probes' indices in `X` or in their test set; with `sets`, the names of the sets.
     truth, predicted : ndarray
-        Their true and predicted labels.
+        Their true and predicted labels. A photograph that shows no face is answered with None.
     scores : ndarray or None
         With two classes, how far the classifier leans to the later one in sorted order.
     """
@@ -145,7 +145,7 @@ class Result:
             np.concatenate([each.truth for each in self.predictions]),
             np.concatenate([each.predicted for each in self.predictions]),
         )
-        return labels, confusion_matrix(truth, predicted)
+        return labels, confusion_matrix(truth, predicted, labels=np.arange(len(labels)))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, for JSON."""
@@ -175,7 +175,10 @@ def title(method: str, test: str | None) -> str:
 
 def _encoded(truth: NDArray, predicted: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """The labels, and both arrays as indices of them: scikit-learn refuses some kinds of label."""
-    labels, codes = np.unique(np.concatenate([truth, predicted]), return_inverse=True)
+    both = np.concatenate([truth, predicted])
+    answered = np.array([label is not None for label in both.tolist()])
+    codes = np.full(len(both), -1)
+    labels, codes[answered] = np.unique(both[answered], return_inverse=True)
     return labels, codes[: len(truth)], codes[len(truth) :]
 
 

@@ -67,7 +67,7 @@ def measure_setting(
             if dimensions := searched.get((row, form)):
                 [measured[row, form]] = trace(row, method, experiment, dimensions, **shared)
             else:
-                [measured[row, form]] = measure([(row, method)], experiment, **shared)
+                [measured[row, form]] = measure(row, method, experiment, **shared)
     return measured
 
 
