@@ -77,6 +77,20 @@ def test_large_classes_and_far_classes_are_kept(size, stretch):
     assert not len(ks.LDA().fit(samples, labels).left_out_)
 
 
+@pytest.mark.parametrize("size", [1, 2, 4, 6])
+def test_discrete_values_are_no_copies(size):
+    labels = np.repeat([0, 1, 2], [1000, 15, 15])
+    samples = np.random.default_rng(0).integers(0, 2, (len(labels), size))
+    assert not len(ks.LDA().fit(samples, labels).left_out_)
+
+
+def test_near_copies_in_a_table():
+    samples, labels = load_wine(return_X_y=True)
+    rows = np.r_[: len(labels) : 6, np.zeros(2000, int)]
+    noisy = samples[rows] * np.random.default_rng(0).normal(1, 0.001, (len(rows), 13))
+    assert len(ks.LDA().fit(noisy, labels[rows]).left_out_) > 1980
+
+
 def test_every_source_leaves_out_the_same(tmp_path):
     samples, labels = with_copies(2)
     samples = hot_pixel(samples, 5)

@@ -4,6 +4,7 @@ A scatter is a sum of squares, so one sample with a hot pixel or on another scal
 the others, and so can one sample that is repeated thousands of times.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,7 +27,6 @@ OVERSIZE = 4
 COPY_DISTANCES = (0.5, 0.25, 0.125)
 """At which near-copies are sought, as shares of the distance within an ordinary class."""
 
-_MIN_SIZE = 16  # entries; smaller samples often coincide by chance
 _MEDIAN_SAMPLES = 15  # the centre need only lie among the ordinary samples
 _CANDIDATES = 128  # of a class; any large heap of copies holds some of them
 
@@ -36,11 +36,11 @@ def usable_rows(X: Blocks, targets: Targets) -> Array:
     usable = ~_outliers(X, targets)
     median_size = np.sort(targets.counts)[(len(targets.counts) - 1) // 2]
     oversize = targets.counts > OVERSIZE * median_size
-    if oversize.any() and X.size >= _MIN_SIZE:
-        distance = _within_class_distance(X, targets, usable & ~oversize[targets.y_encoded])
+    if oversize.any():
+        ordinary = _within_class_distances(X, targets, usable & ~oversize[targets.y_encoded])
         for k in np.flatnonzero(oversize):
             members = np.flatnonzero(usable & (targets.y_encoded == k))
-            copies = members[_near_copies(select(X, members), distance)]
+            copies = members[_near_copies(select(X, members), ordinary)]
             usable[copies] = False
             usable[_some(copies, median_size - 1)] = True  # the class may simply be a tight one
     return usable
@@ -58,25 +58,28 @@ def _outliers(X: Blocks, targets: Targets) -> Array:
     return far & (np.count_nonzero(far) <= max(1, MAX_OUTLIER_SHARE * len(X)))
 
 
-def _within_class_distance(X: Blocks, targets: Targets, among: Array) -> float:
-    """The median distance between two samples of one class, or of any if there are no such."""
+def _within_class_distances(X: Blocks, targets: Targets, among: Array) -> Array:
+    """Some distances between two samples of one class, or of any if there are no such."""
     rows = np.flatnonzero(among)
     rows = np.sort(rows[np.argsort(targets.y_encoded[rows], kind="stable")][:_CANDIDATES])
     y, distances = targets.y_encoded[rows], _pairwise(_flat(X, rows))
     same = np.tril(y[:, None] == y, -1)
-    return float(np.median(distances[same] if same.any() else distances))
+    return distances[same] if same.any() else distances.ravel()
 
 
-def _near_copies(X: Blocks, ordinary: float) -> Array:
-    """The samples of a class that repeat another, where `ordinary` is a class's usual distance."""
+def _near_copies(X: Blocks, ordinary: Array) -> Array:
+    """The samples of a class that repeat another, given the distances in `ordinary` classes."""
     candidates = _some(np.arange(len(X)), _CANDIDATES)
     samples = _flat(X, candidates)
     distances = _pairwise(samples)
-    for radius in ordinary * np.array(COPY_DISTANCES):
+    for radius in np.median(ordinary) * np.array(COPY_DISTANCES):
         close, nearby = (np.tril(distances <= r, -1) for r in (radius, 1.5 * radius))
         # Copies lie in heaps with room around them. A class that is only dense has no such gap:
         # even along one line, half as much distance again takes in 40% more pairs.
-        if close.sum() >= len(samples) and nearby.sum() <= 1.2 * close.sum():
+        in_heaps = close.sum() >= len(samples) and nearby.sum() <= 1.2 * close.sum()
+        # Discrete values make heaps in every class, so these must hold four times the usual share.
+        usual = np.mean(ordinary <= radius) + min(1 / len(ordinary), 0.1)
+        if in_heaps and close.sum() > 4 * usual * math.comb(len(samples), 2):
             originals = ~close.any(axis=1)
             copies = _distances(X, samples[originals]) <= radius
             copies[candidates[originals]] = False

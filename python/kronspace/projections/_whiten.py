@@ -6,7 +6,6 @@ import numpy as np
 
 from .. import _core
 from .._engine.base import FeatureExtractor, all_or_nothing
-from .._engine.blocks import Blocks
 from .._engine.linalg import eigensolve, inverse_cholesky, require_solvable
 from .._engine.moments import class_means, moments
 from .._engine.validation import check_number, training_samples
@@ -90,8 +89,7 @@ class Whiten(FeatureExtractor):
         self
         """
         check_shrinkage(self.shrinkage)
-        X = X if isinstance(X, Blocks) else training_samples(self, X)
-        X, targets = self._labelled(X, y, at_least=1)
+        X, targets = self._labelled(training_samples(self, X), y, at_least=1)
         n, size = len(X), X.size
         few = 2 * n < size  # then the samples' Gram matrix is the cheaper one to factorise
         require_solvable(n if few else size, "The within-class scatter", "Use lower ranks.")
@@ -115,7 +113,6 @@ class Whiten(FeatureExtractor):
                 lambda *block: scatter(residuals(*block)), targets.y_encoded
             )
 
-        self.sample_shape_ = X.shape
         self.mean_ = mean.reshape(X.shape)
         self.triangle_ = self.axes_ = self.gains_ = None
         self.scale_ = self.shrinkage_ = 1.0
