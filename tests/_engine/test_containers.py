@@ -67,4 +67,6 @@ def test_labels_as_h5py_gives_them(tmp_path):
         for labels in (file["y"], file["y"][:], file["y"][:].astype("S")):
             predicted = ks.NearestNeighborClassifier().fit(X, labels).predict(X)
             assert accuracy(predicted, labels) == accuracy(predicted, file["y"].asstr()[:]) == 1
+            for kind in (ks.NearestNeighborClassifier, ks.Gallery):
+                assert kind().fit(X, labels).score(X, labels) > 0.5
             assert accuracy(predicted[[0] * len(y)], labels) == 0.5

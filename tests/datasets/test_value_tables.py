@@ -60,7 +60,10 @@ def test_columns_about_the_samples_are_never_values(path):
     FRAME.assign(group=Y[::-1], subject=range(6)).to_csv(path)
     assert_array_equal(load(path).groups, Y[::-1])
     assert_allclose(load(path, groups=False).X, X)
-    path.write_text("x,y,z,activity\n1,2,3,run\n4,5,6,run\n7,8,8,sit\n")
+    pd.DataFrame(PIXELS).assign(usage="Training").set_index(pd.Index(Y, name="digit")).to_csv(path)
+    with pytest.raises(ValueError, match="one of usage, digit"):
+        load(path)
+    path.write_text("x,y,z,activity\n0.1,2,3,run\n4,5,6,run\n7,8,8,sit\n")
     assert load(path).y.tolist() == ["run", "run", "sit"]
 
 

@@ -98,7 +98,11 @@ def test_one_hot_labels_are_decoded(npz, mat, name, coded):
     assert_array_equal(load(mat(X=X, **{name: coded})).y, Y)
 
 
-def test_labels_that_do_not_fit_are_not_passed_over(npz):
+def test_labels_that_do_not_fit_are_not_passed_over(npz, mat):
+    with pytest.raises(ValueError, match=r"y is not one label.*--labels .* one of index"):
+        load(mat(X=X, y=cells([*"aabbc", 3.0]), index=OTHER))
+    with pytest.raises(ValueError, match="label of sample 5 is missing"):
+        load(mat(X=X, y=cells([*"aabbc", ""])))
     for y in (Y[:5], np.ones((6, 3))):
         with pytest.raises(ValueError, match="y is not one label, or one-hot code"):
             load(npz(X=X, y=y), samples="X")

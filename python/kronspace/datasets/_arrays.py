@@ -74,10 +74,12 @@ class _Choice:
 
     def _named(self, name: str) -> Variable:
         variable = self.variables.get(name) or self.variables.get(name.strip("/").replace("/", "."))
-        if variable is None and name != self.request.samples and is_label_file(name):
-            variable = read_label_file(name, self.request.encoding)
         if variable is None:
-            raise self._error(f"there is no array {name}")
+            if name == self.request.samples:
+                raise self._error(f"there is no array {name}")
+            if not is_label_file(name):
+                raise self._error(f"there is no array or file {name}")
+            variable = read_label_file(name, self.request.encoding)
         if variable.problem:
             raise ValueError(f"{self.path}: {name} {variable.problem}")
         return variable if name == self.request.samples else from_one_hot(variable, self.is_matlab)
@@ -128,6 +130,8 @@ class _Choice:
             return None
         rivals = [each for each in self._rivals(x) if set(self._vectors_for(each)) & set(vectors)]
         choices = companions(x, vectors, rivals, LABEL_WORDS)
+        if not choices and self.request.per_class:
+            return None
         if len(choices) != 1:
             raise self._which("labels", choices or vectors, f" of {x}")
         return choices[0]
@@ -138,9 +142,9 @@ class _Choice:
         for name, each in self.variables.items():
             if each.kind == "object" or (each.problem and is_called(name, LABEL_WORDS)):
                 raise ValueError(f"{self.path}: {name} {each.problem}{other}")
-            is_meant = name != x and is_plain(name, LABEL_WORDS)
-            if is_meant and not vectors and self.variables[x].cells is None:
-                raise self._misfit(name, x)
+            is_meant = name != x and is_plain(name, LABEL_WORDS - {"classes"})
+            if is_meant and (vectors or self.variables[x].cells is None):
+                raise self._misfit(name, x, other)
 
     def _groups(self, x: str, y: str | None, n_samples: int) -> str | None:
         """A vector called ``groups``, or ``groups_test`` for ``X_test``."""
@@ -200,9 +204,9 @@ class _Choice:
             f"{listed(choices, 20)}"
         )
 
-    def _misfit(self, y: str, x: str) -> ValueError:
-        return self._error(f"{y} is not one label, or one-hot code, for each sample of {x}")
+    def _misfit(self, y: str, x: str, advice: str = "") -> ValueError:
+        return self._error(f"{y} is not one label, or one-hot code, for each sample of {x}", advice)
 
-    def _error(self, cause: str) -> ValueError:
+    def _error(self, cause: str, advice: str = "") -> ValueError:
         contents = listed((f"{name} ({each})" for name, each in self.variables.items()), 20)
-        return ValueError(f"{self.path}: {cause}; its arrays are {contents or 'none'}")
+        return ValueError(f"{self.path}: {cause}; its arrays are {contents or 'none'}{advice}")

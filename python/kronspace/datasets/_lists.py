@@ -52,7 +52,9 @@ def _read_rows(path: Path, request: Request) -> Dataset:
         table = table.split_for(is_path)
         if any(is_path(cell.strip()) for cells in table.first_rows() for cell in cells):
             return _read_list(table, find, request)
-    return read_values(table.split_for(is_number), request)
+    table = table.split_for(is_number, ",;\t|")
+    is_split = any(len(cells) > 1 for cells in table.first_rows()[-3:])
+    return read_values(table if is_split else replace(table, delimiter=" "), request)
 
 
 def _read_list(table: Table, find: Callable[[str], Path | None], request: Request) -> Dataset:

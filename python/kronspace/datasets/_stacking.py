@@ -51,10 +51,12 @@ def stack(data: Dataset, request: Request) -> Dataset:
             if size == "auto" and can_resize and not is_array(files[index]):
                 resized = replace(request, size=_usual_size(files))
                 return stack(noted(data, "images of several sizes"), resized)
-            advice = f"give {option('size')} to resize them all"
+            advice = "they must be alike, as each file is one sample"
+            if can_resize:
+                advice = f"give {option('size')} to resize them all"
             raise ValueError(
                 f"{files[0]} is {shape_text(X.shape[1:])} but {files[index]} is "
-                f"{shape_text(sample.shape)}: {advice if can_resize else 'they must be alike'}"
+                f"{shape_text(sample.shape)}: {advice}"
             )
         if index == 0 or not np.can_cast(sample.dtype, X.dtype):  # 16 bits widen the whole stack
             dtype = np.promote_types(sample.dtype, X.dtype if index else sample.dtype)

@@ -81,7 +81,9 @@ def _parse(
             )
         except ValueError:
             c = at_values[len(values) % len(at_values)]
-            raise table.error(line, f"{cells[c]!r} in column {c + 1} is no plain number") from None
+            raise table.error(
+                line, f"{cells[c]!r:.40} in column {c + 1} is no plain number"
+            ) from None
         for role, column in columns.items():
             texts[role].append(table.label((line, cells), column, role))
     if cells[0].casefold() in _SUMMARIES and texts.get("labels", []).count(cells[0]) < 2:
@@ -147,13 +149,16 @@ def _label_column(
     headings: dict[int, str],
     request: Request,
 ) -> dict[str, int]:
-    """The only column of text or, with no header, the only one of whole numbers, at an end."""
+    """The only column that is text or, at either end, whole numbers; if its values repeat."""
     text = [c for c, cells in sample.items() if c not in numeric and any(cells)]
-    whole = [c for c, cells in sample.items() if all(x.is_integer() for x in _numbers(cells))]
-    choices = text or [c for c in whole if c in (min(sample), max(sample))]
-    if len(choices) == 1 and (text or (len(whole) == 1 and not headings[choices[0]])):
-        cells = sample[choices[0]]
-        if len(set(cells)) < len(cells):
+    ends = {min(sample), max(sample)} & numeric if sample else set()
+    whole = [c for c in sorted(ends) if all(x.is_integer() for x in _numbers(sample[c]))]
+    has_header = any(headings.values())
+    choices = text + whole if has_header else text or whole
+    if len(choices) == 1 and len(set(cells := sample[choices[0]])) < len(cells):
+        # Among counts or pixels, or under another heading, whole numbers are no sign of labels.
+        others = (x for c in sample if c not in ends for x in _numbers(sample[c]))
+        if text or not (has_header or all(x.is_integer() for x in others)):
             return {"labels": choices[0]}
     if request.labels_apart or not choices:
         return {}

@@ -124,16 +124,18 @@ def _in_cells(cells: np.ndarray, name: str, path: Path) -> Iterator[tuple[str, V
         yield from variables_in(fields, name, path)
     elif (array := _stacked(items)) is not None:
         yield name, Variable.of(array, cells)
-    elif cells.ndim == 2 and all(_stacked(list(column)) is not None for column in cells.T):
-        for number, column in enumerate(cells.T, 1):  # a table: an image and a label a row
-            yield f"{name}.{number}", Variable.of(np.array(list(column)), column)
-        yield name, Variable("cells", cells.shape, cells=cells)
     else:
         yield name, Variable("cells", cells.shape, cells=cells)
+        columns = [_stacked(list(column)) for column in cells.T] if cells.ndim == 2 else []
+        if len(arrays := [each for each in columns if each is not None]) == len(columns):
+            for k, array in enumerate(arrays):  # a table, with an image and a label in each row
+                yield f"{name}.{k + 1}", Variable.of(array, cells[:, k])
 
 
 def _stacked(items: list[Any]) -> np.ndarray | None:
     """Names, or arrays of one shape, as one array."""
+    if any(isinstance(item, str) for item in items):  # an empty name comes as an empty array
+        items = ["" if getattr(item, "size", 1) == 0 else item for item in items]
     if not all(isinstance(item, str | int | float | np.generic | np.ndarray) for item in items):
         return None
     if len({(np.shape(item), isinstance(item, str)) for item in items}) != 1:
