@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import Tags
 
-from .. import _core
 from .._engine.base import all_or_nothing
 from .._engine.blocks import MAX_BLOCK_VALUES, Blocks
 from .._engine.moments import moments
@@ -23,7 +22,7 @@ from .._utils.progress import stage
 from .._utils.types import DOUBLE, Array
 from ..projections import MarginProjection, Whiten
 from ._blend.folds import held_out_labels, held_out_scores, make_folds, take_turns, varies
-from ._blend.members import LaplaceRidge, NearestMean, WhitenModes
+from ._blend.members import NearestMean, WhitenModes, gaussian_ridge, laplace_ridge
 from ._blend.scaling import choose_scaling, find_units, rescale
 from ._blend.views import Power, Texture, Values
 from ._blend.weights import fit_weights
@@ -46,15 +45,15 @@ class Member(NamedTuple):
 
 def make_members(order: int) -> dict[str, Member]:
     """The members for samples of this order. The simplest is trusted most, as it cannot overfit."""
-    whiten, ridge = partial(Whiten, robust=False), LaplaceRidge
+    whiten = partial(Whiten, robust=False)
     margin = [WhitenModes(), MarginProjection(sigma=np.inf, robust=False)]
     discriminant = margin if order > 1 else [whiten()]
     return {
         "means": Member("values", make_pipeline(NearestMean()), 4),
-        "kernel": Member("values", make_pipeline(whiten(0.8), ridge()), 1),
-        "discriminant": Member("values", make_pipeline(*discriminant, ridge()), 1),
-        "power": Member("power", make_pipeline(whiten(0.8), ridge()), 0.2),
-        "texture": Member("texture", make_pipeline(whiten(), ridge()), 4),
+        "kernel": Member("values", make_pipeline(whiten(0.8), gaussian_ridge()), 1),
+        "discriminant": Member("values", make_pipeline(*discriminant, laplace_ridge()), 1),
+        "power": Member("power", make_pipeline(whiten(0.8), laplace_ridge()), 0.2),
+        "texture": Member("texture", make_pipeline(whiten(), laplace_ridge()), 4),
     }
 
 
@@ -157,11 +156,11 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
             size = np.clip(MAX_BLOCK_VALUES // X.size, *SUBSET_SIZES)
             return np.sort(rows[take_turns(y[rows], SUBSET_RUN)[:size]])
 
-        units = find_units(X.take(subset(np.arange(len(y)))).reshape(-1, *shape))
+        units = find_units(X.take(subset(np.arange(len(y)))).reshape(-1, *shape), robust=True)
         usable = usable_rows(replace(X, steps=(partial(rescale, units=units),)), targets)
         self.left_out_, rows = np.flatnonzero(~usable), np.flatnonzero(usable)
-        some = X.take(few := subset(rows))
-        self.units_, self.unit_length_ = choose_scaling(some, y[few], groups[few], units)
+        some = X.take(few := subset(rows)).reshape(-1, *shape)
+        self.units_, self.unit_length_ = choose_scaling(some, y[few], groups[few])
         some = rescale(some, self.units_, self.unit_length_)
         self.views_ = {name: view().fit(some) for name, view in VIEWS.items() if view.suits(some)}
         return rows
@@ -224,7 +223,7 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
         @config_context(transform_output="default")
         def blend(block: Array) -> Array:
             total = np.tile(self.intercept_, (len(block), 1))
-            if not _core.all_finite(block):
+            if not np.isfinite(block).all():
                 return total * np.nan  # for `map` to name the sample
             views = dict(zip(self.views_, self._views(block), strict=True))
             for name, member in self.members_.items():

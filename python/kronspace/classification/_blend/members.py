@@ -22,11 +22,13 @@ from .folds import take_turns
 MAX_LANDMARKS = 2048
 """Up to so many samples kernel ridge regression is exact. Beyond, it takes linear time."""
 
-RIDGE = 0.01
-"""Small beside the kernel's diagonal of 1: the kernel's cusp does the regularising."""
-
 MODE_SHRINKAGE = 0.5
+"""The whitening only prepares for a projection that whitens again, so half of it is enough."""
+
 MODE_ITERATIONS = 3
+"""After these the factors barely move."""
+
+_WIDTH_ROWS = 32  # landmarks whose distances to all the others give the median
 
 
 def means_of(X: Array, y: Array) -> Array:
@@ -49,11 +51,12 @@ class NearestMean(BaseEstimator):
         return _core.product(X.reshape(len(X), -1), self.means_.T) - lengths / 2
 
 
-class LaplaceRidge(BaseEstimator):
-    """Kernel ridge regression on centred one-hot labels, with the kernel `exp(−distance / width)`.
+class KernelRidge(BaseEstimator):
+    """Kernel ridge regression on centred one-hot labels.
 
-    The width is the median distance. With more samples than `MAX_LANDMARKS`, the kernels are
-    centred on so many of them, and all are fitted by least squares (Nyström's method).
+    The kernel is `1 + exp(−(distance / width) ** exponent)`, where the width is the median distance
+    and the 1 stands for an intercept. With more samples than `MAX_LANDMARKS`, kernels are placed on
+    so many of them, and all the samples are fitted by least squares (Nyström's method).
     """
 
     _stored: ClassVar[Fields] = {
@@ -62,11 +65,15 @@ class LaplaceRidge(BaseEstimator):
         "coef_": array("f", "n_landmarks _"),
     }
 
+    def __init__(self, exponent: int, ridge: float) -> None:
+        self.exponent = exponent
+        self.ridge = ridge
+
     def fit(self, X: Array, y: Array) -> Self:
         picks = np.sort(take_turns(y)[:MAX_LANDMARKS])
         self.landmarks_ = X[picks].reshape(len(picks), -1)
         squares = _core.pairwise(self.landmarks_, self.landmarks_)
-        some = squares[:: len(picks) // 32 + 1]
+        some = squares[:: len(picks) // _WIDTH_ROWS + 1]
         self.width_ = float(np.sqrt(np.median(some[some > 0]))) if some.any() else 1.0
         K, shares = self._kernel(squares), np.bincount(y) / len(y)
 
@@ -78,12 +85,12 @@ class LaplaceRidge(BaseEstimator):
             A, sums = K, y[:, None] == np.arange(len(shares))
         else:
             A, sums = Blocks(X, X.shape[1:]).map_reduce(normal_equations, y)
-            A += RIDGE * K
-        A.flat[:: len(A) + 1] += RIDGE
+            A += self.ridge * K
+        A.flat[:: len(A) + 1] += self.ridge
         targets = (sums - np.outer(sums.sum(axis=1), shares)).astype(A.dtype)
-        with lapack(A):
-            factor = linalg.cho_factor(A.T, lower=True, overwrite_a=True, check_finite=False)
-            self.coef_ = linalg.cho_solve(factor, targets, check_finite=False).astype(SINGLE)
+        with lapack(A):  # not by Cholesky: among many copies, rounding can leave A indefinite
+            factors = linalg.lu_factor(A.T, overwrite_a=True, check_finite=False)
+            self.coef_ = linalg.lu_solve(factors, targets, check_finite=False).astype(SINGLE)
         return self
 
     def decision_function(self, X: Array) -> Array:
@@ -93,10 +100,17 @@ class LaplaceRidge(BaseEstimator):
         return self._kernel(_core.pairwise(X.reshape(len(X), -1), self.landmarks_))
 
     def _kernel(self, squares: Array) -> Array:
-        """Overwrites the squared distances."""
-        np.sqrt(squares, out=squares)
-        squares /= -self.width_
-        return np.exp(squares, out=squares)
+        return 1 + np.exp(squares ** (self.exponent / 2) / -(self.width_**self.exponent))
+
+
+def laplace_ridge() -> KernelRidge:
+    """Nearly interpolates, which serves best on discriminant features."""
+    return KernelRidge(exponent=1, ridge=0.01)
+
+
+def gaussian_ridge() -> KernelRidge:
+    """Smoother, for classes that overlap in few dimensions."""
+    return KernelRidge(exponent=2, ridge=0.1)
 
 
 class WhitenModes(BaseEstimator):

@@ -5,7 +5,7 @@ import numpy as np
 from ... import _core
 from ..._utils.types import DOUBLE, SINGLE, Array
 from .folds import held_out_labels, held_out_scores, make_folds
-from .members import LaplaceRidge
+from .members import laplace_ridge
 
 MIXED_UNITS = 8
 """Ranges that differ by more than this factor are taken to be in different units."""
@@ -20,13 +20,13 @@ def rescale(X: Array, units: Array, unit_length: bool = False) -> Array:
     return _core.unit_length(scaled, DOUBLE).reshape(scaled.shape) if unit_length else scaled
 
 
-def find_units(X: Array) -> Array:
+def find_units(X: Array, *, robust: bool = False) -> Array:
     """What to divide each entry by: one number for all, unless their ranges are mixed.
 
     A unit is shared by all the entries with one index of a mode, such as a channel, if that is
-    enough. An entry's largest and smallest values are passed over, as they may be faults.
+    enough. `robust` passes over each entry's largest and smallest values, which may be faults.
     """
-    ordered, skip = np.sort(X, axis=0), int(len(X) > 4)
+    ordered, skip = np.sort(X, axis=0), int(robust and len(X) > 4)
     ranges = np.subtract(ordered[-1 - skip], ordered[skip], dtype=DOUBLE)
     if not ranges.any():
         return np.full(ranges.shape, float(np.abs(X).max()) or 1.0)
@@ -41,13 +41,13 @@ def find_units(X: Array) -> Array:
     return units
 
 
-def choose_scaling(X: Array, y: Array, groups: Array, units: Array) -> tuple[Array, bool]:
+def choose_scaling(X: Array, y: Array, groups: Array) -> tuple[Array, bool]:
     """The units, and whether to scale to unit length, by the errors of kernel ridge regression.
 
-    Mixed `units` are dropped if they clearly do harm, as in a spectrum whose quiet bands are
+    Mixed units are dropped if they clearly do harm, as in a spectrum whose quiet bands are
     noise. Unit length is taken if it clearly helps.
     """
-    y = np.unique(y, return_inverse=True)[1]
+    units, y = find_units(X), np.unique(y, return_inverse=True)[1]
     if np.bincount(y).max() == 1:
         return units, False
     folds = make_folds(y, groups)
@@ -56,7 +56,7 @@ def choose_scaling(X: Array, y: Array, groups: Array, units: Array) -> tuple[Arr
     def errors(units: Array, unit_length: bool) -> Array:
         scaled = rescale(X, units, unit_length)
         centered = (scaled - scaled.mean(axis=0)).astype(SINGLE)
-        return np.square(held_out_scores(LaplaceRidge(), centered, y, folds) - targets).sum(axis=1)
+        return np.square(held_out_scores(laplace_ridge(), centered, y, folds) - targets).sum(axis=1)
 
     def clearly(gains: Array) -> bool:
         return bool(gains.mean() > EVIDENCE * gains.std() / np.sqrt(len(gains)))
