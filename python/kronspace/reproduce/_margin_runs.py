@@ -1,20 +1,24 @@
 """The measurements behind Zhan, Yin and Liu's tables and figures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
+from ..classification import NearestNeighborClassifier
 from ..evaluation import Curve, Method, Result
-from ..evaluation._experiment import plan
+from ..evaluation._experiment import Experiment, plan
 from ..evaluation.curves import trace
 from ..evaluation.rates import measure
 from ..evaluation.splits import Split
 from ..preprocessing import UnitLength
-from ..projections import TSA, MarginProjection
+from ..projections import MMC, TSA, MarginProjection
 from ._common import Track, tracked
 
 # The paper's name for each method, and ours.
@@ -50,9 +54,7 @@ def measure_setting(
     X: NDArray, y: NDArray, splits: list[Split], n_jobs: int | None, label: str, track: Track | None
 ) -> dict[tuple[str, str], Curve | Result]:
     """Every method in both forms: a curve where its dimension is searched, else one rate."""
-    n_train = len(splits[0][0])
     searched: dict[tuple[str, str], Sequence[int]] = {
-        ("MMC", "published"): [d for d in MMC_DIMENSIONS if d < n_train] or [n_train - 1],
         ("TSA", "published"): SIDES,
         ("LBMMC", "published"): SIDES,
         ("Algorithm 1", "published"): SIDES,
@@ -64,11 +66,32 @@ def measure_setting(
         shared: dict = {"n_jobs": n_jobs, "progress": advance}
         for (row, name), form in product(METHODS.items(), FORMS):
             method = Method(name, published=form == "published", unit_length=True, metric="cosine")
-            if dimensions := searched.get((row, form)):
+            if (row, form) == ("MMC", "published"):
+                measured[row, form] = _mmc_curve(experiment, **shared)
+            elif dimensions := searched.get((row, form)):
                 [measured[row, form]] = trace(row, method, experiment, dimensions, **shared)
             else:
                 [measured[row, form]] = measure(row, method, experiment, **shared)
     return measured
+
+
+def _mmc_curve(experiment: Experiment, **shared: Any) -> Curve:
+    """Published MMC's features at any dimension are its first at the largest, so project once."""
+    n_train = len(experiment.splits[0][0])
+    dimensions = [d for d in MMC_DIMENSIONS if d < n_train] or [n_train - 1]
+    pipeline = make_pipeline(
+        UnitLength(),
+        MMC.published(dimensions[-1]),
+        FunctionTransformer(_first_features),
+        NearestNeighborClassifier(metric="cosine"),
+    )
+    values = [{"count": d} for d in dimensions]
+    [curve] = trace("MMC", pipeline, experiment, values, "kw_args", **shared)
+    return replace(curve, dimensions=dimensions)
+
+
+def _first_features(X: NDArray, count: int) -> NDArray:
+    return X[:, :count]
 
 
 def converge(X: NDArray, y: NDArray) -> dict[str, BaseEstimator]:
