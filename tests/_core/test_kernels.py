@@ -53,6 +53,20 @@ def test_mode_products_and_scatters(core, shape, n, dtype, precision, seed):
     assert_close(cores, oracle.cores(centered, factors).reshape(n, -1), precision)
     for mode, S in enumerate(core.scatters(X, factors, modes, precision, center=center, **extras)):
         assert_close(S, oracle.scatter(centered.astype(float), factors, mode, **extras), precision)
+        [alone] = core.scatters(X, factors, [mode], precision, center=center, **extras)
+        assert_close(alone, S, precision)
+
+
+@pytest.mark.parametrize("precision", [F32, F64])
+@pytest.mark.parametrize("shape", [(32, 32), (37, 5), (3, 33, 18)])
+def test_a_constant_entry_of_any_size_drops_out(core, shape, precision):
+    rng = np.random.default_rng(0)
+    X, center = rng.normal(size=(9, *shape)).astype(precision), np.zeros(shape)
+    X[..., 1] = center[..., 1] = 2.0**66  # as the fill values of gridded data
+    factors = [rng.normal(size=(n, 2)) for n in shape]
+    for mode in range(len(shape)):
+        [S] = core.scatters(X, factors, [mode], precision, center=center)
+        assert_close(S, oracle.scatter(X - center, factors, mode), precision)
 
 
 @pytest.mark.parametrize("shape", [(300,), (150, 140), (3, 290), (290, 3), (131, 5, 20)])

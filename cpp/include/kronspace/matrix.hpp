@@ -47,6 +47,14 @@ Vector<T> padded_buffer(Index count) {
   return Vector<T>::Zero(count + width<T>);
 }
 
+/// A padded copy of `count` values, as T.
+template <class T, class From>
+Vector<T> padded_copy(const From* values, Index count) {
+  Vector<T> copy = padded_buffer<T>(count);
+  copy.head(count) = span(values, count).template cast<T>();
+  return copy;
+}
+
 /// A borrowed matrix with any strides, counted in elements.
 template <class T>
 struct View {
@@ -87,32 +95,40 @@ bool is_padded(View<const T> matrix) {
   return matrix.col_step == 1;
 }
 
+/// One step of transpose_padded: the block at (i, j), of up to a packet each way.
+template <class T>
+EIGEN_ALWAYS_INLINE void transpose_square(View<const T> from, const T* center, View<T> to, Index i,
+                                          Index j, Index rows, Index cols) {
+  Square<T> square;
+  KRONSPACE_UNROLL
+  for (Index k = 0; k < width<T>; ++k) {
+    const Index at = (k < rows ? i + k : i) * from.row_step + j;
+    square.packet[k] = load(from.data + at);
+    if (center) square.packet[k] = Eigen::internal::psub(square.packet[k], load(center + at));
+  }
+  transpose(square);
+  KRONSPACE_UNROLL
+  for (Index k = 0; k < width<T>; ++k)
+    if (k < cols) store(to.row(j + k) + i, square.packet[k]);
+}
+
 /// Transpose through registers, between matrices with contiguous rows. At an edge the last packet
 /// steps back, and overlaps the one before it. A matrix whose rows are shorter than a packet is
 /// overrun, so it must be padded, and if it is `to`, it must have no gaps between its rows.
+/// `center`, unless null, is laid out and padded as `from` is, and is subtracted on the way.
 template <class T>
-void transpose_padded(View<const T> from, View<T> to) {
+void transpose_padded(View<const T> from, View<T> to, const T* center = nullptr) {
   constexpr Index W = width<T>;
   assert(from.cols >= W || is_padded(from));
   assert(to.cols >= W || (is_padded<T>(to) && to.row_step == to.cols));
-  const auto square = [&](Index i, Index j, auto n_in, auto n_out) {
-    Square<T> block;
-    KRONSPACE_UNROLL
-    for (Index k = 0; k < W; ++k) block.packet[k] = load(from.row(k < n_in ? i + k : i) + j);
-    Eigen::internal::ptranspose(block);
-    KRONSPACE_UNROLL
-    for (Index k = 0; k < W; ++k)
-      if (k < n_out) store(to.row(j + k) + i, block.packet[k]);
-  };
   const Index rows = std::min(W, from.rows), cols = std::min(W, from.cols);
-  constexpr std::integral_constant<Index, W> whole;
   for (Index next_i = 0; next_i < from.rows; next_i += W)
     for (Index next_j = 0; next_j < from.cols; next_j += W) {
       const Index i = std::min(next_i, from.rows - rows), j = std::min(next_j, from.cols - cols);
-      if (rows == W && cols == W)
-        square(i, j, whole, whole);
+      if (rows == W && cols == W)  // the usual case, compiled apart
+        transpose_square(from, center, to, i, j, W, W);
       else
-        square(i, j, rows, cols);
+        transpose_square(from, center, to, i, j, rows, cols);
     }
 }
 

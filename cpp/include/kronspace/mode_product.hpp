@@ -19,6 +19,8 @@ struct Projection {
   struct Step {
     Index outer, size, inner, rank;
     Vector<T> factor;
+
+    bool transposes() const { return factor.size() == 0; }
   };
 
   std::vector<Step> steps;
@@ -27,35 +29,74 @@ struct Projection {
 
   /// With `free_mode`, that mode is left whole and moved last, so that the core's rows are its
   /// fibres.
-  Projection(Shape shape, const Factors& factors, std::optional<Index> free_mode = std::nullopt)
+  Projection(const Shape& shape, const Factors& factors,
+             std::optional<Index> free_mode = std::nullopt)
       : sample_size(volume(shape)) {
-    std::vector<const Matrix<double>*> pending;
+    Pending pending;
     for (const auto& factor : factors) pending.push_back(factor ? &*factor : nullptr);
     if (free_mode) pending[*free_mode] = nullptr;
     const Index row = free_mode ? shape[*free_mode] : shape.back();
     batch = std::max({Index{1}, Index(16384 / sizeof(T)) / sample_size,
                       row > 128 ? block_depth / (sample_size / row) : 1});
 
-    for (Index k; (k = cheapest(shape, pending)) >= 0; pending[k] = nullptr) {
-      Step product = step(shape, k);
-      shape[k] = product.rank = pending[k]->cols();
-      product.factor = padded_buffer<T>(pending[k]->size());
-      product.factor.head(pending[k]->size()) =
-          span(pending[k]->data(), pending[k]->size()).template cast<T>();
-      steps.push_back(std::move(product));
-    }
-    if (free_mode && step(shape, *free_mode).inner > 1) steps.push_back(step(shape, *free_mode));
-    core_size = volume(shape);
+    Shape core = shape;
+    steps = products(core, pending);
+    core_size = volume(core);
+    if (!free_mode || step(shape, *free_mode).inner == 1) return;
+    if (step(core, *free_mode).inner > 1) steps.push_back(step(core, *free_mode));
+
+    // Moving the mode first transposes more values, but the products then run along its fibres.
+    // Else they may run along a rank, which is short and seldom fills its packets.
+    Shape moved = shape;
+    move_last(moved, *free_mode);
+    move_last(pending, *free_mode);
+    std::vector<Step> other = products(moved, pending);
+    other.insert(other.begin(), step(shape, *free_mode));
+    if (cost(other) < cost(steps)) steps = std::move(other);
   }
 
+  bool transposes_first() const { return !steps.empty() && steps[0].transposes(); }
+
  private:
+  using Pending = std::vector<const Matrix<double>*>;
+
+  template <class Items>
+  static void move_last(Items& items, Index k) {
+    std::rotate(items.begin() + k, items.begin() + k + 1, items.end());
+  }
+
+  /// The steps that apply the pending factors. `shape` becomes that of the core.
+  static std::vector<Step> products(Shape& shape, Pending pending) {
+    std::vector<Step> steps;
+    for (Index k; (k = cheapest(shape, pending)) >= 0; pending[k] = nullptr) {
+      Step& product = steps.emplace_back(step(shape, k));
+      shape[k] = product.rank = pending[k]->cols();
+      product.factor = padded_copy<T>(pending[k]->data(), pending[k]->size());
+    }
+    return steps;
+  }
+
+  /// The time that steps take, in multiplications of packets.
+  static Index cost(const std::vector<Step>& steps) {
+    constexpr Index W = width<T>, per_transposed_packet = 5;
+    Index total = 0;
+    for (const Step& step : steps) {
+      const auto& [outer, size, inner, rank, factor] = step;
+      if (step.transposes())
+        total += outer * round_up(size, W) * ceil_div(inner, W) * per_transposed_packet;
+      else
+        total += outer * size * (inner == 1 ? ceil_div(rank, W) : rank * ceil_div(inner, W));
+    }
+    return total;
+  }
+
   static Step step(const Shape& shape, Index k) {
     const auto mode = shape.begin() + k;
     return {volume(shape.begin(), mode), *mode, volume(mode + 1, shape.end()), *mode, {}};
   }
 
   /// The pending mode that removes most values for each vector operation, or -1.
-  static Index cheapest(const Shape& shape, const std::vector<const Matrix<double>*>& pending) {
+  static Index cheapest(const Shape& shape, const Pending& pending) {
     Index best = -1;
     double best_gain = 0;
     for (Index k = 0; k < Index(shape.size()); ++k) {
@@ -86,8 +127,10 @@ class Projector {
   }
 
   /// The cores of up to `batch` samples, valid until the next call. A readable vector follows both.
-  const T* operator()(const T* in, Index count, Prefetch& next) {
-    for (std::size_t s = 0; s < results_.size(); ++s) {
+  /// A plan that transposes first can subtract a padded `center` in the same pass.
+  const T* operator()(const T* in, Index count, Prefetch& next, const T* center = nullptr) {
+    assert(!center || plan_.transposes_first());
+    for (std::size_t s = 0; s < results_.size(); ++s, center = nullptr) {
       const auto& [outer, size, inner, rank, factor] = plan_.steps[s];
       const View<const T> U{factor.data(), size, rank, rank};
       const Index slices = count * outer;
@@ -98,8 +141,9 @@ class Projector {
         for (Index i = 0; i < slices; ++i) {
           const View<const T> slice{in + i * size * inner, size, inner, inner};
           T* const to = out + i * rank * inner;
-          if (factor.size() == 0)
-            transpose_padded<T>(slice, {to, inner, size, size});
+          if (plan_.steps[s].transposes())
+            transpose_padded<T>(slice, {to, inner, size, size},
+                                center ? center + i % outer * size * inner : nullptr);
           else
             times(U.transposed(), slice, {to, rank, inner, inner}, next);
         }

@@ -21,8 +21,10 @@ namespace detail {
 template <class T>
 class ModeScatter {
  public:
-  ModeScatter(const Projection<T>& plan, const ScatterTerms<T>& terms)
+  /// With `centers`, it is given samples that are not yet centred.
+  ModeScatter(const Projection<T>& plan, const ScatterTerms<T>& terms, bool centers)
       : core_size_(plan.core_size), left_(plan) {
+    if (centers) center_ = padded_copy<T>(terms.center, plan.sample_size);
     if (terms.Z) right_.emplace(plan);
     if (terms.weights) weighted_ = padded_buffer<T>(plan.batch * core_size_);
   }
@@ -31,7 +33,7 @@ class ModeScatter {
   /// them. Without Z only its lower triangle is defined.
   void add(const T* x, const T* z, const double* weights, Index count, Matrix<T>& sum, bool anew,
            Prefetch& next_x, Prefetch& next_z) {
-    const T* a = left_(x, count, next_x);
+    const T* a = left_(x, count, next_x, center_.size() ? center_.data() : nullptr);
     const T* b = z ? (*right_)(z, count, next_z) : a;
     if (weights) {
       for (Index i = 0; i < count; ++i)
@@ -62,7 +64,7 @@ class ModeScatter {
   Index core_size_;
   Projector<T> left_;
   std::optional<Projector<T>> right_;
-  Vector<T> weighted_;
+  Vector<T> center_, weighted_;
 };
 
 }  // namespace detail
@@ -85,6 +87,8 @@ std::vector<Matrix<double>> scatters(const ScatterTerms<T>& terms, const Factors
   }
   batch = std::clamp<Index>(X.n, 1, batch);
   for (auto& plan : plans) plan.batch = batch;
+  // Centring while transposing saves a pass over each sample.
+  const bool fused = terms.center && plans.size() == 1 && plans[0].transposes_first();
 
   struct Workspace {
     Vector<T> x, z;
@@ -95,7 +99,7 @@ std::vector<Matrix<double>> scatters(const ScatterTerms<T>& terms, const Factors
       [&] {
         Workspace workspace{
             padded_buffer<T>(batch * X.size), padded_buffer<T>(terms.Z ? batch * X.size : 0), {}};
-        for (const auto& plan : plans) workspace.scatters.emplace_back(plan, terms);
+        for (const auto& plan : plans) workspace.scatters.emplace_back(plan, terms, fused);
         return workspace;
       },
       [&](Workspace& workspace, Index first, Index length) {
@@ -103,7 +107,7 @@ std::vector<Matrix<double>> scatters(const ScatterTerms<T>& terms, const Factors
         for (const auto& S : totals) parts.emplace_back(S.rows(), round_up(S.rows(), width<T>));
         for (Index i = first; i < first + length; i += batch) {
           const Index count = std::min(batch, first + length - i);
-          const T* x = X.fetch(i, count, terms.center, workspace.x.data());
+          const T* x = X.fetch(i, count, fused ? nullptr : terms.center, workspace.x.data());
           const T* z =
               terms.Z ? terms.Z->template fetch<T>(i, count, nullptr, workspace.z.data()) : nullptr;
           Prefetch next_x = X.prefetch_of(i + count, batch), next_z;

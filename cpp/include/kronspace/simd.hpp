@@ -3,6 +3,13 @@
 
 #include <Eigen/Core>
 
+/// Unroll the next loop whole, so that the array that it indexes lives in registers.
+#if defined(__GNUC__)
+#define KRONSPACE_UNROLL _Pragma("GCC unroll 16")
+#else
+#define KRONSPACE_UNROLL
+#endif
+
 namespace kronspace {
 
 using Eigen::Index;
@@ -52,6 +59,30 @@ EIGEN_ALWAYS_INLINE Packet<T> broadcast(T value) {
   return Eigen::internal::pset1<Packet<T>>(value);
 }
 
+/// Transpose a square in its registers.
+template <class T>
+EIGEN_ALWAYS_INLINE void transpose(Square<T>& square) {
+  Eigen::internal::ptranspose(square);
+}
+
+#if defined(EIGEN_VECTORIZE_AVX512)
+/// Eigen 3.4 goes through half-width registers here, and takes nearly twice as long. Each of three
+/// rounds deals the even pieces of two rows to one row, and the odd pieces to another.
+EIGEN_ALWAYS_INLINE void transpose(Square<double>& square) {
+  constexpr int even = 0b10'00'10'00, odd = 0b11'01'11'01;
+  KRONSPACE_UNROLL
+  for (int round = 0; round < 3; ++round) {
+    const Square<double> old = square;
+    KRONSPACE_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      const __m512d a = old.packet[2 * k], b = old.packet[2 * k + 1];
+      square.packet[k] = round ? _mm512_shuffle_f64x2(a, b, even) : _mm512_unpacklo_pd(a, b);
+      square.packet[k + 4] = round ? _mm512_shuffle_f64x2(a, b, odd) : _mm512_unpackhi_pd(a, b);
+    }
+  }
+}
+#endif
+
 /// Ask for the cache line at `address`, which need not be readable.
 EIGEN_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) {
 #if defined(__GNUC__)
@@ -60,10 +91,3 @@ EIGEN_ALWAYS_INLINE void prefetch([[maybe_unused]] const void* address) {
 }
 
 }  // namespace kronspace
-
-/// Unroll the next loop whole, so that the array that it indexes lives in registers.
-#if defined(__GNUC__)
-#define KRONSPACE_UNROLL _Pragma("GCC unroll 16")
-#else
-#define KRONSPACE_UNROLL
-#endif

@@ -11,7 +11,8 @@ namespace kronspace {
 /// A tile of the result is up to max_tile_rows(v) rows of v vectors, all held in registers.
 inline constexpr int max_tile_vectors = vector_registers / 8;
 constexpr int max_tile_rows(Index vectors) {
-  return static_cast<int>(std::min<Index>(8, vector_registers * 3 / 4 / vectors));
+  constexpr int sums = vector_registers * 3 / 4;  // the other registers hold operands
+  return vectors * 8 <= sums ? 8 : sums / max_tile_vectors;
 }
 
 /// Memory that will be needed next. Tiles ask for it two lines at each step of their depth, so
