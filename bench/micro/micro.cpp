@@ -1,6 +1,7 @@
-// Each kernel's useful GFLOP/s, and its share of the machine's matrix-product rate. Work that a
-// kernel saves by symmetry is not counted.
+// Each kernel's useful GFLOP/s, and its share of OpenBLAS's rate on a large matrix product. Work
+// that a kernel saves by symmetry is not counted.
 #include <benchmark/benchmark.h>
+#include <cblas.h>
 
 #include <chrono>
 #include <string>
@@ -23,26 +24,25 @@ double seconds(Work work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// FLOP/s of a large product on all threads: the best of this library's and Eigen's.
-template <class T>
-double product_rate() {
-  static const double rate = [] {
-    const Index n = 1536;
-    const Matrix<T> A = Matrix<T>::Random(n, n);
-    Matrix<T> C(n, n);
-    const Chunks bands{n, ceil_div(n, max_threads())};
-    const auto eigen = [&](Index band) {
-      const Index first = bands.first(band), rows = bands.length(band);
-      C.middleRows(first, rows).noalias() = A.middleRows(first, rows) * A;
-    };
-    double best = 1e9;
-    for (int trial = 0; trial < 4; ++trial)
-      best = std::min({best, seconds([&] { parallel_multiply(view(A), view(A), view(C)); }),
-                       seconds([&] { parallel_for({bands.count(), 1}, eigen); })});
-    return 2.0 * n * n * n / best;
-  }();
-  return rate;
+/// OpenBLAS's FLOP/s on a large product, with as many threads as the kernels have.
+template <class T, class Gemm>
+double product_rate(Gemm gemm) {
+  constexpr int n = 1536;
+  const Matrix<T> A = Matrix<T>::Random(n, n);
+  Matrix<T> C(n, n);
+  const auto multiply = [&] {
+    gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, A.data(), n, A.data(), n, 0,
+         C.data(), n);
+  };
+  scipy_openblas_set_num_threads(max_threads());
+  double best = seconds(multiply);
+  for (int trial = 0; trial < 8; ++trial) best = std::min(best, seconds(multiply));
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));  // until its threads stop spinning
+  return 2.0 * n * n * n / best;
 }
+
+template <class T>
+double openblas_rate = 0;
 
 /// Register a kernel that does `flops` in precision T. With none, only its time is shown.
 template <class T, class Kernel>
@@ -55,8 +55,8 @@ void add(const std::string& name, double flops, Kernel kernel) {
     if (flops == 0) return;
     const double rate = flops * state.iterations() / elapsed;
     state.counters["GFLOP/s"] = rate / 1e9;
-    state.counters["product_GFLOP/s"] = product_rate<T>() / 1e9;
-    state.counters["percent"] = 100 * rate / product_rate<T>();
+    state.counters["OpenBLAS_GFLOP/s"] = openblas_rate<T> / 1e9;
+    state.counters["percent"] = 100 * rate / openblas_rate<T>;
   };
   benchmark::RegisterBenchmark((name + precision).c_str(), run)
       ->UseRealTime()
@@ -75,6 +75,7 @@ void add_kernels() {
 
   add<T>("product", 2 * values * n, [] { return product(view(x), view(z).transposed()); });
   add<T>("gram", values * (n + 1), [] { return gram(view(x)); });
+  add<T>("gram/columns", values * (size + 1), [] { return gram(view(x).transposed()); });
   add<T>("moments", 4 * values, [] { return moments(X, origin.data()); });
   add<T>("project", 2 * values * rank * (1 + 1.0 * rank / side),
          [] { return project<T>(X, nullptr, factors); });
@@ -94,11 +95,18 @@ void add_kernels() {
   add<T>("unit_length", 3 * values, [] { return unit_length<T>(X); });
   add<T>("equalize", 0, [] { return equalize<T>(X); });
   add<T>("gabor", 0, [] { return gabor(X, {}); });
+  static const GaborOutput training{{{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}},
+                                    true,
+                                    {Matrix<double>::Random(16, 12), Matrix<double>::Random(8, 6),
+                                     Matrix<double>::Random(32, 20)}};
+  add<T>("gabor/five_shifts_projected", 0, [] { return gabor(X, {}, training); });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
+  openblas_rate<double> = product_rate<double>(scipy_cblas_dgemm);
+  openblas_rate<float> = product_rate<float>(scipy_cblas_sgemm);
   add_kernels<double>();
   add_kernels<float>();
   for (Index size : {32, 112}) {
@@ -108,6 +116,7 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   benchmark::AddCustomContext("threads", std::to_string(max_threads()));
   benchmark::AddCustomContext("instructions", Eigen::SimdInstructionSetsInUse());
+  benchmark::AddCustomContext("openblas_kernels", scipy_openblas_get_corename());
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 }
