@@ -152,6 +152,7 @@ def test_tensors_pass_through_a_pipeline_that_gives_data_frames():
         assert_array_equal(steps.fit_transform(X).to_numpy(), expected)
     frame = steps.set_output(transform="pandas").transform(X)
     assert_array_equal(frame.to_numpy(), expected)
+    assert list(frame) == list(steps.get_feature_names_out()) == [f"mpca{i}" for i in range(12)]
     assert len(steps[0].get_feature_names_out()) == 6 * 5 * 32
 
 

@@ -63,7 +63,7 @@ class GaussianGraph {
                 Index budget_bytes)
       : X_(X),
         n_(X.rows),
-        panels_{n_, round_up(ceil_div(n_, ceil_div(n_, 768)), 24)},
+        panels_{n_, round_up(ceil_div(n_, ceil_div(n_, max_panel_rows)), panel_multiple)},
         norms_(detail::squared_norms(X)),
         class_start_(n_),
         class_size_(n_) {
@@ -114,6 +114,9 @@ class GaussianGraph {
   }
 
  private:
+  /// Tall panels repay packing the samples. Their height is a multiple of a tile's.
+  static constexpr Index max_panel_rows = 768, panel_multiple = 24;
+
   /// For each sample: its degree, and its sum of w_ij d_ij^2 over j < i.
   struct EdgeSums {
     Vector<double> degrees, spread;

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -13,15 +13,17 @@ from threadpoolctl import ThreadpoolController
 
 from .. import _core
 from .._utils.memory import require_memory
-from .._utils.types import Array
+from .._utils.types import DOUBLE, Array
 
-MAX_MODE_SIZE = 16_384
+MAX_MODE_SIZE = 16_384  # such a matrix takes 2 GB, and minutes to solve without a way to interrupt
 _EIGEN_UP_TO = 128  # rows; LAPACK's eigensolver is faster beyond
 _SERIAL_UP_TO = 1000**3  # multiplications; only longer calls gain from BLAS's threads
+_SOLVER_COPIES = 5  # of a matrix, in an eigensolver; each thread that sums it holds one more
+_MAX_CONDITION = 1e5  # of a Gram matrix; past it, the squares have cost too many digits
 
 
-class _SerialBlas:
-    """Holds BLAS at one thread while any Python thread is inside.
+class _BlasLimit:
+    """Limits BLAS's threads until the last Python thread that asked for it has left.
 
     OpenBLAS's threads spin for some 60 ms after a call, and take the cores from the kernels.
     """
@@ -35,19 +37,21 @@ class _SerialBlas:
     def libraries() -> list[Any]:
         return ThreadpoolController().select(user_api="blas").lib_controllers
 
-    def __enter__(self) -> None:
+    @contextmanager
+    def at_most(self, n_threads: int) -> Iterator[None]:
         with self.lock:
             if self.users == 0:
                 self.saved = [(library, library.get_num_threads()) for library in self.libraries()]
-                for library, _ in self.saved:
-                    library.set_num_threads(1)
+            for library, _ in self.saved:
+                library.set_num_threads(min(n_threads, library.get_num_threads()))
             self.users += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self.lock:
-            self.users -= 1
-            if self.users == 0:
-                self.restore()
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.users -= 1
+                if self.users == 0:
+                    self.restore()
 
     def restore(self) -> None:
         while self.saved:
@@ -59,26 +63,23 @@ class _SerialBlas:
         self.restore()
 
 
-_serial_blas = _SerialBlas()
+_blas_limit = _BlasLimit()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_serial_blas.after_fork)
+    os.register_at_fork(after_in_child=_blas_limit.after_fork)
 
 
-@contextmanager
-def lapack(matrix: Array) -> Iterator[None]:
-    """The threads with which to factorise this matrix."""
-    if matrix.size * min(matrix.shape) > _SERIAL_UP_TO:
-        yield
-    else:
-        with _serial_blas:
-            yield
+def lapack(matrix: Array) -> AbstractContextManager[None]:
+    """The threads with which to factorise this matrix: no more than the kernels may use."""
+    long = matrix.size * min(matrix.shape) > _SERIAL_UP_TO
+    return _blas_limit.at_most(_core.max_threads() if long else 1)
 
 
 def require_solvable(size: int, what: str, advice: str) -> None:
     """Refuse a size × size problem that is past the limit or the memory."""
     if size > MAX_MODE_SIZE:
         raise ValueError(f"{what} has size {size:,}, and the limit is {MAX_MODE_SIZE:,}. {advice}")
-    require_memory(8 * size**2 * (5 + _core.max_threads()), f"{what}, of size {size:,},", advice)
+    n_bytes = (_SOLVER_COPIES + _core.max_threads()) * size**2 * DOUBLE.itemsize
+    require_memory(n_bytes, f"{what}, of size {size:,},", advice)
 
 
 def eigensolve(A: Array, B: Array | None = None) -> tuple[Array, Array]:
@@ -95,7 +96,7 @@ def principal_axes(rows: Array) -> Array:
     """The right singular vectors, as columns, the leading one first."""
     if rows.shape[1] <= len(rows):
         values, vectors = eigensolve(_core.gram(rows.T))
-        if values[-1] > 1e-5 * values[0]:  # else the squares have cost too many digits
+        if values[-1] * _MAX_CONDITION > values[0]:
             return vectors
     with lapack(rows):
         return np.linalg.svd(rows, full_matrices=False)[2].T

@@ -1,5 +1,6 @@
 """The training samples mode by mode, and eigenproblems within the space that they occupy."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -12,6 +13,15 @@ from .._utils.types import DOUBLE, Array, Factors, rounding_noise
 from .blocks import Blocks
 from .linalg import complete, eigensolve, orthonormal, require_solvable
 from .moments import moments
+
+# Rotating a mode into the span of its fibres costs a QR factorisation. That pays if it shortens
+# the mode by a third, or at all once the mode's eigenproblem takes seconds.
+_MIN_SHORTENING = 1.5
+_LONG_MODE = 4096
+
+# The float64 arrays that are alive at once, for the estimates of memory.
+_SPAN_COPIES = 4  # of the samples: loaded, unfolded, converted, and factorised
+_FACTOR_COPIES = 5  # of a factor, while it is filled up and its signs are fixed
 
 
 class Spectrum(NamedTuple):
@@ -55,12 +65,13 @@ class Modes:
         self.X = X
         self.spans: list[Array | None] = [None] * len(self.shape)
         for mode, size in enumerate(self.shape):
-            if size > 1.5 * n_fibres[mode] or size > max(n_fibres[mode], 4096):
+            if size > _MIN_SHORTENING * n_fibres[mode] or size > max(n_fibres[mode], _LONG_MODE):
                 self._rotate_into_span(mode)
 
     def _rotate_into_span(self, mode: int) -> None:
         X, shape = self.X, self.X.shape
-        require_memory(32 * len(X) * X.size, f"The span of mode {mode}", "Resize the samples.")
+        n_bytes = _SPAN_COPIES * len(X) * X.size * DOUBLE.itemsize
+        require_memory(n_bytes, f"The span of mode {mode}", "Resize the samples.")
         samples = X.load()
         span = self.spans[mode] = orthonormal(unfold(samples, mode + 1).T.astype(DOUBLE))
         shape = (*shape[:mode], span.shape[1], *shape[mode + 1 :])
@@ -85,7 +96,8 @@ class Modes:
         return eigenbases
 
     def _noise(self, values: Array) -> float:
-        share = max(rounding_noise(self.precision), len(values) * 2.2e-16)
+        """The size below which an eigenvalue is rounding error, of the sums or of the solver."""
+        share = max(rounding_noise(self.precision), len(values) * sys.float_info.epsilon)
         return share * max(values[0], -values[-1])
 
     def solve(self, mode: int, A: Array, B: Array | None = None) -> Spectrum:
@@ -102,8 +114,8 @@ class Modes:
         # order those by chance, so order them by their unprojected scatter.
         empty = np.abs(values) <= self._noise(values)
         if np.count_nonzero(empty) > 1:
-            spread = _core.product(vectors[:, empty].T, basis * np.sqrt(variances))
-            vectors[:, empty] = _core.product(vectors[:, empty], eigensolve(_core.gram(spread))[1])
+            roots = _core.product(vectors[:, empty].T, basis * np.sqrt(variances))
+            vectors[:, empty] = _core.product(vectors[:, empty], eigensolve(_core.gram(roots))[1])
         return Spectrum(values, vectors)
 
     def into_range(self, mode: int, factor: Array) -> Array:
@@ -117,7 +129,8 @@ class Modes:
         """The factor for the samples as given: filled up to `rank`, with its signs fixed."""
         size = self.shape[mode]
         columns = size if factor is None else rank or 0
-        require_memory(40 * size * columns, f"The factor of mode {mode}", "Lower its rank.")
+        n_bytes = _FACTOR_COPIES * size * columns * DOUBLE.itemsize
+        require_memory(n_bytes, f"The factor of mode {mode}", "Lower its rank.")
         if factor is None:
             return np.eye(size)
         if (span := self.spans[mode]) is not None:

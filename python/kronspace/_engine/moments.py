@@ -1,4 +1,4 @@
-"""The first pass over the samples: their mean and spread, and those of their classes."""
+"""The first pass over the samples: their mean, sums of squares and class means."""
 
 import math
 from typing import NamedTuple
@@ -9,6 +9,9 @@ from .. import _core
 from .._utils.types import DOUBLE, Array
 from .blocks import Blocks
 from .validation import Targets
+
+_SINGLE_RANGE = 1e-20, 1e20
+"""The mean squared lengths that float32 serves. It spans 1e±38, and sums need room either side."""
 
 
 class Moments(NamedTuple):
@@ -25,12 +28,13 @@ def moments(X: Blocks, *, center: bool = True) -> Moments:
     # Sums about the first sample lose nothing on data that lies far from zero.
     origin = X.take(slice(1)).ravel().astype(DOUBLE) if center else np.zeros(X.size)
     sums, squares = X.map_reduce(lambda block: _core.moments(block, origin))
-    if not math.isfinite(spread := squares.sum()):
+    if not math.isfinite(total := squares.sum()):
         X.raise_nonfinite()
-    if spread == 0:
+    if total == 0:
         cause = "only 1 sample" if len(X) == 1 and center else "samples that are all equal"
         raise ValueError(f"X has {cause}, so there is no direction to learn")
-    precision = X.precision if 1e-20 < spread / len(X) < 1e20 else DOUBLE
+    low, high = _SINGLE_RANGE
+    precision = X.precision if low < total / len(X) < high else DOUBLE
     if not center:
         return Moments(origin, squares, precision)
     shift = sums / len(X)

@@ -16,6 +16,9 @@ from .scatter_table import paired_scatter
 DISTANCE_BUDGET = 1 << 30
 """Bytes of distances kept between finding σ and using it. The rest are computed again."""
 
+_SAMPLE_COPIES = 3  # the samples as loaded, centred, and times the Laplacian
+_PANEL_ROWS = 768  # of distances, which the kernel works on at once (graph.hpp)
+_FEW_SAMPLES = 4096  # their distances take about 80 MB at most, so the system is not asked
 _USE_LANDMARKS = "Set n_landmarks (1024 is a good start) to fit block by block, in linear time."
 
 
@@ -35,16 +38,17 @@ class ExactGraph:
 
     @staticmethod
     def require_room(X: Blocks) -> None:
+        """Refuse samples that are on a cluster, or too many for the memory."""
         if X.distributed:
             raise ValueError(f"The exact graph needs all samples on one machine. {_USE_LANDMARKS}")
-        n_bytes = (3 * X.size + 768) * len(X) * X.precision.itemsize
+        n_bytes = (_SAMPLE_COPIES * X.size + _PANEL_ROWS) * len(X) * X.precision.itemsize
         require_memory(n_bytes, f"The exact graph of {len(X):,} samples", _USE_LANDMARKS)
 
     def __init__(self, modes: Modes, targets: Targets, sigma: float | None) -> None:
         by_class = np.argsort(targets.y_encoded, kind="stable")
         X = _core.residuals(modes.X.load(), modes.center, modes.precision, rows=by_class)
         budget = DISTANCE_BUDGET
-        if len(X) > 4096:
+        if len(X) > _FEW_SAMPLES:  # take at most half of what the products will leave free
             budget = max(0, min(budget, (available_memory() - 2 * X.nbytes) // 2))
         with stage("Building the graph"):
             self.product, self.total_trace, self.within_trace, self.sigma = _core.gaussian_graph(

@@ -7,7 +7,9 @@ import numpy as np
 from .. import _core
 from .._utils.types import Array, Factors, Scatter
 
-MOST_VALUES = 2048  # a sample; the table then holds a million numbers
+_MAX_SAMPLE_SIZE = 2048  # values; the table then holds a million numbers
+_MIN_CALLS = 32  # more than a usual fit makes
+_VALUES_PER_CALL = 24  # the table costs as much as size / 24 direct calls, at ranks near 10
 
 
 def paired_scatter(X: Array, Z: Array) -> Scatter:
@@ -21,13 +23,14 @@ def paired_scatter(X: Array, Z: Array) -> Scatter:
         return _core.scatters(X, factors, [mode], X.dtype, Z=Z)[0]
 
     size = X[0].size
-    if X.ndim != 3 or size > MOST_VALUES or 4 * len(X) < size:
+    table_size = size**2 / 4  # two symmetries halve it twice
+    if X.ndim != 3 or size > _MAX_SAMPLE_SIZE or table_size > X.size:
         return direct
     calls = itertools.count()
     table: list[Array] = []
 
     def scatter(mode: int, factors: Factors) -> Array:
-        if next(calls) < max(32, size // 24):
+        if next(calls) < max(_MIN_CALLS, size // _VALUES_PER_CALL):
             return direct(mode, factors)
         if not table:
             table.append(_table(X, Z))
