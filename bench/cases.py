@@ -90,7 +90,7 @@ def mpca(data: Data) -> Iterator[Case]:
         return partial_tucker(X - X.mean(0), ranks, modes, n_iter_max=1, tol=0)[0][1]
 
     peers = {
-        "NumPy": Peer(lambda: baseline.mpca(X)[1], 3),
+        "NumPy": Peer(lambda: baseline.mpca(X)[1], 4),
         "TensorLy": Peer(tensorly, 30),
         "pykale": Peer(lambda: [U.T for U in pykale().MPCA().fit(X).proj_mats], 30),
     }
@@ -99,20 +99,20 @@ def mpca(data: Data) -> Iterator[Case]:
 
 def mpca_at_ranks(data: Data) -> Iterator[Case]:
     X, _ = data.make()
-    model, peers = ks.MPCA(data.ranks), {"NumPy": Peer(lambda: baseline.mpca(X, data.ranks)[1], 3)}
+    model, peers = ks.MPCA(data.ranks), {"NumPy": Peer(lambda: baseline.mpca(X, data.ranks)[1], 4)}
     yield Case(f"MPCA.fit {data.ranks}", lambda: model.fit(X).factors_, peers, same_spans)
 
 
 def margin(data: Data) -> Iterator[Case]:
     X, y = data.make()
-    model = ks.MarginProjection(data.ranks, whiten=False, max_iter=SWEEPS, tol=None)
+    model = ks.MarginProjection(data.ranks, whiten=False, robust=False, max_iter=SWEEPS, tol=None)
 
     def numpy() -> list[np.ndarray]:
         if X.ndim == 3:
             return baseline.margin(X, y, data.ranks, "balanced", max_iter=SWEEPS, tol=0)[:2]
         return baseline.margin_any_order(X, y, data.ranks, SWEEPS, model.within_weight_)
 
-    peers = {"NumPy": Peer(numpy, 2)}
+    peers = {"NumPy": Peer(numpy, 3 if data.n >= 1000 else 2)}
     yield Case(
         f"MarginProjection.fit {data.ranks}", lambda: model.fit(X, y).factors_, peers, same_spans
     )
@@ -232,7 +232,7 @@ def ourselves(data: Data) -> Iterator[Case]:
     """Two threads against one, and uint8 against float64."""
     X, y = data.make()
     pixels, pca = X.astype(np.uint8), ks.MPCA(data.ranks).fit(X)
-    margin = ks.MarginProjection(data.ranks, whiten=False, max_iter=SWEEPS, tol=None)
+    margin = ks.MarginProjection(data.ranks, whiten=False, robust=False, max_iter=SWEEPS, tol=None)
     nearest = ks.NearestNeighborClassifier().fit(X[:1360], y[:1360])
     operations: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         "MPCA.fit": lambda X: ks.MPCA().fit(X).factors_[0],
