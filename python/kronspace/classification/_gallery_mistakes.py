@@ -11,11 +11,12 @@ from .._utils.types import Array
 from ._gallery_people import Person, locate
 from ._gallery_state import CLEAR_RATE, State
 from ._templates import features_of
-from ._thresholds import USUAL_RATE
+from ._thresholds import MIN_TO_CALIBRATE, USUAL_RATE
 
 INSIST = "If that is right, pass force=True (--force on the command line)"
 
-_STRANGERS_SIMILARITY = 0.2  # to a given person, which few strangers exceed
+_UNLIKE = 0.2  # a similarity to a given person that few strangers exceed
+_UNLIKE_AMONG_FEW = 0.1  # a few people overstate how well a person's samples agree
 _MAX_CHECKED = 256  # of a person's new samples, spread evenly
 
 
@@ -28,6 +29,7 @@ def check_additions(state: State, additions: Sequence[Person]) -> None:
     """Refuse samples that clearly show others, and warn if a new name looks like a known person."""
     space, noun = state.space, noun_of(state.space.embedding)
     usual, clear = state.threshold(USUAL_RATE), state.threshold(CLEAR_RATE)
+    unlike = _UNLIKE if len(state.people) >= MIN_TO_CALIBRATE else _UNLIKE_AMONG_FEW
     for name, samples, *_ in additions:
         some = samples[:: -(-len(samples) // _MAX_CHECKED)]
         probes = space.vectors(features_of(space.embedding, some))
@@ -39,7 +41,7 @@ def check_additions(state: State, additions: Sequence[Person]) -> None:
         others = nearest[(scores > clear) & ~(is_known & (nearest == index))]
         if is_known:
             similarity = np.median(comparison.similarities[:, among == index])
-            is_unlike = similarity < min(space.scoring.low_agreement, _STRANGERS_SIMILARITY)
+            is_unlike = similarity < min(space.scoring.low_agreement, unlike)
             is_wrong = len(others) or is_unlike
         else:
             is_wrong = len(set(others)) > 1 and 2 * len(others) > len(some)

@@ -22,6 +22,7 @@ CLEAR_RATE = 1e-3
 _RELEARN_AT = 0.1
 """The share of change at which to learn again. It makes the mean cost of a change constant."""
 
+_NEARLY = 0.8  # of the usual similarity of true matches, which most of them reach
 _SHORTLIST = 512  # people with whom new samples are compared in full
 _GLIMPSE = 96  # leading features by which those are picked
 
@@ -93,8 +94,8 @@ class State:
     def known_among(self, samples: Array) -> Array:
         """For each sample of a supposed stranger, the index of the known person it shows, or −1.
 
-        A person is there if one sample matches them clearly, and as well as their own usually do.
-        Then every sample that gets their name counts as theirs.
+        A person is among them if one sample matches them about as well as their own do, and
+        clearly. Then every sample that gets their name counts as theirs.
         """
         scoring = self.space.scoring
         parts = [
@@ -102,12 +103,11 @@ class State:
             for found in self.comparisons(samples)
         ]
         nearest, similarities, scores = map(np.concatenate, zip(*parts, strict=True))
-        usual = scoring.agreement / np.sqrt(scoring.template_share(self.roster.counts[nearest]))
-        clear = self.threshold(min(CLEAR_RATE, USUAL_RATE / len(samples)))
-        there = nearest[(scores > clear) & (similarities > usual)]
-        return np.where(
-            np.isin(nearest, there) & (scores > self.threshold(USUAL_RATE)), nearest, -1
-        )
+        own = scoring.agreement / np.sqrt(scoring.template_share(self.roster.counts[nearest]))
+        clear = self.threshold(min(CLEAR_RATE, USUAL_RATE / len(samples)))  # as many are tried
+        is_named = scores > self.threshold(USUAL_RATE)
+        is_clear = (similarities > _NEARLY * own) & (scores > np.minimum(clear, _NEARLY * own))
+        return np.where(is_named & np.isin(nearest, nearest[is_named & is_clear]), nearest, -1)
 
     # Changing
 
