@@ -19,7 +19,7 @@ from .._utils.types import SINGLE, Array
 from ._accuracy import accuracy
 from ._gallery_fields import FIELDS, STATE_FIELDS, fields_of, state_of
 from ._gallery_mistakes import check_additions, noun_of, true_strangers
-from ._gallery_people import distinct, news_among, people_of
+from ._gallery_people import distinct, locate, news_among, people_of
 from ._gallery_state import State
 from ._templates import feature_sums
 from ._thresholds import MIN_TO_CALIBRATE
@@ -92,6 +92,10 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
         The scores that set the threshold. None if there are too few people to calibrate.
     n_calibrated_ : int
         How many people were known when those were measured.
+    strangers_ : ndarray or None
+        The samples that `calibrate` kept.
+    has_forgotten_ : bool
+        Whether anyone was forgotten since `fit`. Nothing tells who.
 
     References
     ----------
@@ -275,6 +279,8 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
     embedding_ = property(lambda self: self._current().space.embedding)
     whiten_ = property(lambda self: self._current().space.whiten)
     stranger_scores_ = property(lambda self: self._current().stranger_scores)
+    strangers_ = property(lambda self: self._current().strangers)
+    has_forgotten_ = property(lambda self: self._current().has_forgotten)
     n_calibrated_ = property(lambda self: self._current().n_calibrated)
 
     def _current(self) -> State:
@@ -311,10 +317,15 @@ def _loaded(blocks: Blocks) -> Array:
 
 
 def _index_of(state: State, name: Any) -> int:
-    names = [person.name for person in state.people]
-    if np.ndim(name) or name not in names:
-        raise ValueError(f"{name!r} is not enrolled; the names are {listed(map(repr, names))}")
-    return names.index(name)
+    name = name.item() if isinstance(name, np.generic) else name
+    try:
+        index, is_known = locate(state.people, name)
+    except (TypeError, ValueError):  # it cannot even be ordered among the names
+        is_known = False
+    if np.ndim(name) or not is_known:
+        names = listed(repr(person.name) for person in state.people)
+        raise ValueError(f"{name!r} is not enrolled; the names are {names}")
+    return index
 
 
 def _best_first(similarities: Array, k: int) -> Array:

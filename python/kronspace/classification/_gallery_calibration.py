@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._utils.types import Array
-from ._templates import Comparison, Space, Vectors
+from ._templates import Comparison, Space
 from ._thresholds import Scoring
 
 _LOW_QUANTILE = 0.02  # of the agreements: rare enough that a true sample is seldom below it
@@ -24,55 +24,70 @@ _PENALTY_SHARE = 0.5
 """Held-out people are charged only this share of their penalties. With all of it, the threshold
 would fall by as much as the penalties had raised the bar."""
 
-_TWIN_AGREEMENT, _TWIN_FACTOR = 0.8, 4
-"""Someone is enrolled under a second name, and is no stranger, if their median score is above that
-share of the agreement and so many times that of everyone."""
+_OUTSTANDING = 4
+"""A score can be put down to a mistake in the labels only if it is so many times the median."""
+
+_TWIN_AGREEMENT = 0.8
+"""Someone has a second name if their median score is above this share of the agreement."""
+
+_MISLABELLED_SCORE = 0.4
+"""A sample has another's name if it scores this, and twice its agreement, against someone else."""
 
 
 class Fold(NamedTuple):
     """Some people's samples, in a space that was learned without them."""
 
-    probes: Vectors
     labels: Array
+    agreements: Array
     comparison: Comparison
-    """With the other people's templates."""
+    """With the templates of the other people."""
+    others: Array
+    """Their labels."""
 
 
-def measured(scoring: Scoring, folds: Sequence[Fold]) -> Scoring:
+def measured(scoring: Scoring, folds: Sequence[Fold], n_features: int) -> Scoring:
     """The scoring, with what the held-out samples show of lengths and agreement."""
-    length = float(np.median(np.concatenate([fold.probes.lengths for fold in folds])))
-    found = np.concatenate([_agreements(fold.probes.directions, fold.labels) for fold in folds])
-    if len(found):
-        low, usual = np.quantile(found, [_LOW_QUANTILE, 0.5]).clip(0, 1).tolist()
+    length = float(np.median(np.concatenate([fold.comparison.probe_lengths for fold in folds])))
+    found = np.concatenate([fold.agreements for fold in folds])
+    if not np.isnan(found).all():
+        low, usual = np.nanquantile(found, [_LOW_QUANTILE, 0.5]).clip(0, 1).tolist()
         scoring = scoring._replace(agreement=usual, low_agreement=low)
-    # The cosines of random directions have a standard deviation of 1 / √features.
-    by_chance = 2 / math.sqrt(folds[0].probes.directions.shape[1])
+    by_chance = 2 / math.sqrt(n_features)  # two standard deviations of a random cosine
     minimum = min(max(_AGREEMENT_SHARE * scoring.agreement, by_chance), _MAX_DEFAULT)
     return scoring._replace(usual_length=length or math.inf, min_default=minimum)
 
 
 def stranger_scores(scoring: Scoring, folds: Sequence[Fold]) -> Array:
-    """The held-out samples' scores, sorted."""
-    scores = np.concatenate([fold.comparison.scores(scoring, _PENALTY_SHARE) for fold in folds])
-    labels = np.concatenate([fold.labels for fold in folds])
+    """The held-out samples' scores, sorted, less those that come of mistakes in the labels."""
+    parts = [
+        (labels, agreement, others[found.nearest], found.scores(scoring, _PENALTY_SHARE))
+        for labels, agreement, found, others in folds
+    ]
+    labels, agreement, nearest, scores = map(np.concatenate, zip(*parts, strict=True))
     counts = np.bincount(labels)
     medians = scores[np.lexsort((scores, labels))][counts.cumsum() - 1 - counts // 2]
-    limit = max(_TWIN_AGREEMENT * scoring.agreement, _TWIN_FACTOR * float(np.median(medians)))
+    outstanding = _OUTSTANDING * np.median(medians)
+    is_twin = medians > max(_TWIN_AGREEMENT * scoring.agreement, outstanding)
+
+    # A sample under the wrong name makes both people look like each other.
+    pairs = np.minimum(labels, nearest) * len(counts) + np.maximum(labels, nearest)
+    mixed_up = pairs[scores > np.maximum(max(_MISLABELLED_SCORE, outstanding), 2 * agreement)]
+    kept = ~is_twin[labels] & ~np.isin(pairs, mixed_up)
     # One person's scores go together, so a few people understate the tail.
-    return np.sort(scores[medians[labels] <= limit]) * (1 + 1 / len(counts))
+    return np.sort(scores[kept] if kept.any() else scores) * (1 + 1 / len(counts))
 
 
 def lone_power(space: Space, features: Array) -> float:
     """The power of the cosine that suits one person's features, if they are of an unknown kind."""
-    found = _agreements(space.vectors(features).directions, np.zeros(len(features), int))
-    cosine = float(np.median(found)) if len(found) else 0
+    cosine = float(np.median(agreements(space.vectors(features).directions)))
     return math.log(_LONE_AGREEMENT, cosine) if 0 < cosine < 1 else space.scoring.lone_power
 
 
-def _agreements(directions: Array, labels: Array) -> Array:
-    """Each sample's mean cosine with its person's other samples, where there are any."""
+def agreements(directions: Array, labels: Array | None = None) -> Array:
+    """Each sample's mean cosine with the others of its label, or of all. NaN if there are none."""
+    labels = np.zeros(len(directions)) if labels is None else labels
     _, labels, counts = np.unique(labels, return_inverse=True, return_counts=True)
     sums = _core.class_sums(directions, np.zeros(directions.shape[1]), labels, len(counts))
     n_others = counts[labels] - 1
     with_others = np.einsum("ij,ij->i", directions, sums[labels] - directions)
-    return with_others[n_others > 0] / n_others[n_others > 0]
+    return with_others / np.where(n_others, n_others, np.nan)

@@ -12,7 +12,7 @@ from .._utils.progress import stage
 from .._utils.types import Array
 from ..projections import Whiten
 from ..projections._whiten import whitening_of
-from ._gallery_calibration import Fold, lone_power, measured, stranger_scores
+from ._gallery_calibration import Fold, agreements, lone_power, measured, stranger_scores
 from ._gallery_people import Person, stacked
 from ._templates import Comparison, Space, augmented, person_means, person_sums
 from ._thresholds import MIN_TO_CALIBRATE, Scoring
@@ -58,9 +58,10 @@ def learn(people: Sequence[Person], embedding: Any) -> Lesson:
             probes, templates = rest.vectors(copies[rows, 0]), rest.vectors(means[known])
             similarities = rest.similarities(probes.directions, templates.directions)
             comparison = Comparison(similarities, probes.lengths, templates.lengths, counts[known])
-            held_out.append(Fold(probes, labels[rows], comparison))
+            agreement = agreements(probes.directions, labels[rows])
+            held_out.append(Fold(labels[rows], agreement, comparison, np.flatnonzero(known)))
             advance()
-    scoring = measured(scoring, held_out)
+    scoring = measured(scoring, held_out, means.shape[1])
     scores = stranger_scores(scoring, held_out) if len(people) >= MIN_TO_CALIBRATE else None
     return Lesson(space._replace(scoring=scoring), sums, scores)
 

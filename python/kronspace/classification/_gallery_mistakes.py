@@ -8,15 +8,17 @@ import numpy as np
 
 from .._utils.text import counted, listed
 from .._utils.types import Array
+from ._gallery_calibration import agreements
 from ._gallery_people import Person, locate
 from ._gallery_state import CLEAR_RATE, State
 from ._templates import features_of
 from ._thresholds import MIN_TO_CALIBRATE, USUAL_RATE
 
-INSIST = "If that is right, pass force=True (--force on the command line)"
+_INSIST = "If that is right, pass force=True (--force on the command line)"
 
 _UNLIKE = 0.2  # a similarity to a given person that few strangers exceed
 _UNLIKE_AMONG_FEW = 0.1  # a few people overstate how well a person's samples agree
+_MIN_FOR_A_CROWD = 6  # samples; fewer may disagree by chance
 _MAX_CHECKED = 256  # of a person's new samples, spread evenly
 
 
@@ -29,7 +31,8 @@ def check_additions(state: State, additions: Sequence[Person]) -> None:
     """Refuse samples that clearly show others, and warn if a new name looks like a known person."""
     space, noun = state.space, noun_of(state.space.embedding)
     usual, clear = state.threshold(USUAL_RATE), state.threshold(CLEAR_RATE)
-    unlike = _UNLIKE if len(state.people) >= MIN_TO_CALIBRATE else _UNLIKE_AMONG_FEW
+    limit = _UNLIKE if len(state.people) >= MIN_TO_CALIBRATE else _UNLIKE_AMONG_FEW
+    unlike = min(space.scoring.low_agreement, limit) or -np.inf  # at 0, no similarity tells
     for name, samples, *_ in additions:
         some = samples[:: -(-len(samples) // _MAX_CHECKED)]
         probes = space.vectors(features_of(space.embedding, some))
@@ -37,17 +40,17 @@ def check_additions(state: State, additions: Sequence[Person]) -> None:
         among = state.shortlist(probes, [index] if is_known else [])
         comparison = state.compare(probes, among)
         nearest, scores = among[comparison.nearest], comparison.scores(space.scoring)
-
         others = nearest[(scores > clear) & ~(is_known & (nearest == index))]
-        if is_known:
-            similarity = np.median(comparison.similarities[:, among == index])
-            is_unlike = similarity < min(space.scoring.low_agreement, unlike)
-            is_wrong = len(others) or is_unlike
-        else:
-            is_wrong = len(set(others)) > 1 and 2 * len(others) > len(some)
-        if is_wrong:
-            shown = _names(state, others) if len(others) else "someone else"
-            raise ValueError(f"The {noun}s given for {name!r} seem to show {shown}. {INSIST}")
+
+        shown = None
+        if len(others) if is_known else len(set(others)) > 1 and 2 * len(others) > len(some):
+            shown = _names(state, others)
+        elif is_known and np.median(comparison.similarities[:, among == index]) < unlike:
+            shown = "someone else"
+        elif len(some) >= _MIN_FOR_A_CROWD and np.median(agreements(probes.directions)) < unlike:
+            shown = "several people"
+        if shown:
+            raise ValueError(f"The {noun}s given for {name!r} seem to show {shown}. {_INSIST}")
 
         named, votes = np.unique(nearest[scores > usual], return_counts=True)
         if not is_known and 2 * votes.max(initial=0) > len(some):
@@ -60,11 +63,14 @@ def true_strangers(state: State, samples: Array) -> Array:
     """The samples, less those of known people, of which it warns."""
     shown = state.known_among(samples)
     if (known := shown >= 0).any():
-        found = counted(known.sum(), noun_of(state.space.embedding))
-        found += f" of {_names(state, shown[known])} among the {len(samples):,} of strangers"
+        total, names = (
+            counted(len(samples), noun_of(state.space.embedding)),
+            _names(state, shown[known]),
+        )
+        found = f"Of the {total} of strangers, {known.sum():,} seem to show {names}"
         if 2 * known.sum() > len(samples):
-            raise ValueError(f"There are {found}: calibrate with people who are not enrolled")
-        warnings.warn(f"Left out {found}, as enrolled people are no strangers", stacklevel=3)
+            raise ValueError(f"{found}: calibrate with people who are not enrolled")
+        warnings.warn(f"{found}, and are left out", stacklevel=3)
     return samples[~known]
 
 

@@ -143,10 +143,3 @@ def _line(match: "Match", *, with_box: bool) -> str:
         return line
     candidates = [(match.nearest, match.similarity), *match.runners_up]
     return f"{line}; similarities: " + ", ".join(f"{who} {value:.3f}" for who, value in candidates)
-
-
-def read_faces(paths: list[Path]) -> tuple[list[tuple[Path, Any]], bool]:
-    files, empty = listed_files(paths)
-    for message in empty:
-        report("error", message)
-    return [(file, file) for file in files], bool(empty)
