@@ -222,7 +222,7 @@ def test_colour_from_every_kind_of_source():
         np.testing.assert_array_equal(read_image(source, color=True), np.dstack([PICTURE] * 3))
 
 
-def test_results_come_in_order_and_an_error_stops_the_rest():
+def test_results_come_in_order_and_no_faster_than_they_are_used():
     calls = []
 
     def inverse(n):
@@ -234,4 +234,7 @@ def test_results_come_in_order_and_an_error_stops_the_rest():
         assert list(map_images(inverse, [1, 2, 4, 8])) == [1, 0.5, 0.25, 0.125]
         with pytest.raises(ZeroDivisionError):
             list(map_images(inverse, range(5000)))
-    assert len(calls) < 5000
+        paused = map_images(inverse, range(1, 5000))
+        next(paused)
+        time.sleep(0.1)
+    assert len(calls) < 50

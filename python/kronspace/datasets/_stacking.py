@@ -49,6 +49,7 @@ def stack(data: Dataset, request: Request) -> Dataset:
         if index > 0 and sample.shape != X.shape[1:]:
             can_resize = sample.ndim > 1 and sample.shape[2:] == X.shape[3:]
             if size == "auto" and can_resize and not is_array(files[index]):
+                samples.close()
                 resized = replace(request, size=_usual_size(files))
                 return stack(noted(data, "images of several sizes"), resized)
             advice = "they must be alike, as each file is one sample"

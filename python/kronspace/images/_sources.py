@@ -1,7 +1,8 @@
 """What can stand for a picture, and how to go through many."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from PIL import Image
 from .. import _core
 from .._utils.progress import stage
 
+_AHEAD = 4  # pictures a thread, so that a slow one holds up no other
 _Result = TypeVar("_Result")
 
 
@@ -66,7 +68,7 @@ def map_images(
     description: str = "Reading images",
     *,
     threads: bool = True,
-) -> Iterator[_Result]:
+) -> Generator[_Result, None, None]:
     """Call a function on each picture, on all cores, with a bar under `show_progress`.
 
     Parameters
@@ -90,10 +92,22 @@ def map_images(
         if threads and n_threads > 1:
             pool = ThreadPoolExecutor(n_threads)
             stack.callback(pool.shutdown, cancel_futures=True)
-            results = pool.map(function, items)
+            results = _in_order(pool, function, items, _AHEAD * n_threads)
         for result in results:
             yield result
             advance()
+
+
+def _in_order(
+    pool: ThreadPoolExecutor, function: Callable[[Any], _Result], items: Sequence[Any], ahead: int
+) -> Iterator[_Result]:
+    """As `pool.map`, which would go on to decode and hold every picture if the caller paused."""
+    pending = deque(pool.submit(function, item) for item in items[:ahead])
+    for item in items[ahead:]:
+        pending.append(pool.submit(function, item))
+        yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def _open_binary(path: Path) -> IO[bytes]:
