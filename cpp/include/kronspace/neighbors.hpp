@@ -16,8 +16,9 @@ using Neighbor = std::pair<double, Index>;
 
 namespace detail {
 
-/// With fewer gallery rows or probes than this, measuring every distance costs less than encoding.
-inline constexpr Index min_to_encode = 5;
+/// Encoding a vector costs about as much as measuring so many distances. With fewer gallery rows or
+/// probes than that, all the distances are measured.
+constexpr Index min_to_encode(Index size) { return 4 + 128 / (size + 16); }
 
 /// Bounds are scanned in runs of this length, so their rows are padded to it, with infinity.
 inline constexpr Index run = 64;
@@ -128,7 +129,7 @@ void search(View<const T> gallery, const GalleryCodes* codes, const Samples& pro
   const Index n = gallery.rows, size = gallery.cols;
   if (probes.n == 0) return;
   std::optional<GalleryCodes> own_codes;
-  if (!codes && std::min(n, probes.n) >= min_to_encode) codes = &own_codes.emplace(gallery);
+  if (!codes && std::min(n, probes.n) >= min_to_encode(size)) codes = &own_codes.emplace(gallery);
 
   const Chunks range = batches(probes.n, n, size);
   struct Workspace {

@@ -7,8 +7,6 @@ import numpy as np
 from .. import _core
 from .._utils.types import Array
 
-_FEW_PROBES = 4  # encoding a gallery takes about as long as measuring it all for so many probes
-
 
 def as_rows(block: Array, precision: np.dtype, cosine: bool) -> Array:
     """Samples as vectors whose Euclidean distances are in the metric's order."""
@@ -35,22 +33,22 @@ class Search:
 
     def nearest(self, block: Array, k: int) -> tuple[Array, Array]:
         """The distances to each probe's k nearest rows, and their indices."""
-        return _core.nearest(self.gallery, block, k, self.cosine, self._codes_for(block))
+        return _core.nearest(self.gallery, block, k, self.cosine, self._kept_codes())
 
     def class_distances(self, block: Array) -> Array:
         """Each probe's distance to the nearest row of each class."""
-        codes = self._codes_for(block)
+        codes = self._kept_codes()
         return _core.class_distances(self.gallery, self.labels, block, self.cosine, codes)
 
     def class_ranks(self, block: Array, truth: Array) -> tuple[Array, Array]:
         """The place of each probe's true class, and a float that is finite if the probe is."""
-        codes = self._codes_for(block)
+        codes = self._kept_codes()
         ranks = _core.class_ranks(self.gallery, self.labels, block, truth, self.cosine, codes)
         return ranks, np.where(ranks > 0, 0, np.nan)
 
-    def _codes_for(self, block: Array) -> "_core.GalleryCodes | None":
-        """The gallery's codes, unless they may serve no more than a few probes."""
-        if self._codes is None and (self._searched or len(block) > _FEW_PROBES):
+    def _kept_codes(self) -> "_core.GalleryCodes | None":
+        """The gallery's codes, from its second search on: many galleries are searched only once."""
+        if self._codes is None and self._searched:
             self._codes = _core.encode_gallery(self.gallery)
         self._searched = True
         return self._codes
