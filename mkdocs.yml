@@ -10,6 +10,7 @@ nav:
   - recognizer.md
   - data.md
   - evaluation.md
+  - sets.md
   - results.md
   - speed.md
   - large-data.md

@@ -156,20 +156,57 @@ def mpca_lda(data: Data) -> Iterator[Case]:
     yield Case("MPCALDA.fit", lambda: ours.fit(X, y), peers, both_separate_the_classes)
 
 
+def faiss_predict(gallery: np.ndarray, labels: np.ndarray, metric: str) -> Callable:
+    """faiss's exact search. A probe's length does not change which cosine is the greatest."""
+    import faiss  # only here, as it loads an OpenMP and a BLAS of its own
+
+    cosine = metric == "cosine"
+    index = (faiss.IndexFlatIP if cosine else faiss.IndexFlatL2)(gallery.shape[1])
+    index.add(normalize(gallery) if cosine else gallery)
+    return lambda probes: labels[index.search(probes, 1)[1][:, 0]]
+
+
 def neighbors(data: Data) -> Iterator[Case]:
     X, y = data.make(extra=2000)
+    X = X.astype(np.float32)  # the only precision that faiss has
     for F in (ks.MPCA(data.ranks).fit_transform(X), X.reshape(len(X), -1)):
         gallery, labels = F[: data.n], y[: data.n]
         for metric in ("euclidean", "cosine"):
             ours = ks.NearestNeighborClassifier(metric=metric).fit(gallery, labels)
             theirs = KNeighborsClassifier(1, metric=metric).fit(gallery, labels)
+            flat_index = faiss_predict(gallery, labels, metric)
             for probes in (F[data.n :], F[-1:]):
                 yield Case(
-                    f"1-NN, {metric}, {len(probes)} × {F.shape[1]}",
+                    f"1-NN, {metric}, float32, {len(probes)} × {F.shape[1]}",
                     partial(ours.predict, probes),
-                    {"scikit-learn": Peer(partial(theirs.predict, probes), 2)},
+                    {
+                        "scikit-learn": Peer(partial(theirs.predict, probes), 2),
+                        "faiss": Peer(partial(flat_index, probes), 2 if len(probes) > 1 else 1),
+                    },
                     same_labels,
                 )
+
+
+def sets(data: Data) -> Iterator[Case]:
+    X, y = data.make(extra=2000)
+    order, set_size = np.argsort(y[: data.n]), 20
+    starts = np.unique(y[order], return_index=True)[1]
+
+    def numpy(gallery: np.ndarray, probes: np.ndarray) -> np.ndarray:
+        """For a gallery sorted by class, and consecutive sets of one size."""
+        cosines = (baseline.unit(probes) @ gallery.T).reshape(-1, set_size, len(gallery))
+        forward = np.maximum.reduceat(cosines, starts, axis=2).mean(axis=1)
+        backward = np.add.reduceat(cosines.max(axis=1), starts, axis=1) / np.bincount(y[order])
+        return 2 - forward - backward
+
+    for F in (ks.MPCA(data.ranks).fit_transform(X), X.reshape(len(X), -1)):
+        ours = ks.NearestNeighborClassifier(metric="cosine").fit(F[order], y[order])
+        yield Case(
+            f"set_distances, 100 sets of {set_size} × {F.shape[1]}",
+            partial(ours.set_distances, F[data.n :], np.arange(2000) // set_size),
+            {"NumPy": Peer(partial(numpy, baseline.unit(F[order]), F[data.n :]), 2)},
+            close,
+        )
 
 
 def preprocessing(data: Data) -> Iterator[Case]:

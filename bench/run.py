@@ -29,6 +29,7 @@ GROUPS = {
     cases.transform: EVERY_SHAPE,
     cases.mpca_lda: USUAL_SHAPES,
     cases.neighbors: [FACES, LARGE],
+    cases.sets: [FACES],
     cases.preprocessing: [FACES, PHOTOS],
     cases.gabor: [SMALL, FACES, PHOTOS, AWKWARD[0]],
     cases.recognizer: [FACES],

@@ -18,6 +18,8 @@ PAGES = {
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
 }
+# The gait example needs research data, and test_gait.py runs it.
+EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.name != "gait.py"]
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +45,7 @@ def test_page(page, capsys):
     assert bool(capsys.readouterr().out) == ("print(" in code)
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.name)
 def test_example(script, capsys):
     runpy.run_path(str(script), run_name="__main__")
     assert capsys.readouterr().out
