@@ -17,7 +17,7 @@ _AGREEMENT_SHARE = 0.55
 """Where a person's samples agree closely, as from one sitting, strangers come closer too. With few
 people their 95th percentile is up to this share of the agreement, on Caltech's photographs."""
 
-_MAX_DEFAULT = 0.9  # a default threshold must leave some room for true matches
+_MAX_DEFAULT = 0.95  # a default threshold must leave some room for true matches
 _LONE_AGREEMENT = 0.6  # to which the power brings one person's samples, as 50 does for faces
 
 _PENALTY_SHARE = 0.5
@@ -52,7 +52,7 @@ def measured(scoring: Scoring, folds: Sequence[Fold], n_features: int) -> Scorin
     if not np.isnan(found).all():
         low, usual = np.nanquantile(found, [_LOW_QUANTILE, 0.5]).clip(0, 1).tolist()
         scoring = scoring._replace(agreement=usual, low_agreement=low)
-    by_chance = 2 / math.sqrt(n_features)  # two standard deviations of a random cosine
+    by_chance = 3 / math.sqrt(n_features)  # three standard deviations of a random cosine
     minimum = min(max(_AGREEMENT_SHARE * scoring.agreement, by_chance), _MAX_DEFAULT)
     return scoring._replace(usual_length=length or math.inf, min_default=minimum)
 

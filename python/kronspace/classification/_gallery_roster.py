@@ -46,7 +46,10 @@ class Roster(NamedTuple):
 
     @property
     def templates(self) -> Array:
-        return self.table[self.rows]
+        """In the people's order. They are copied only if that is not the table's."""
+        return (
+            self.filled if (self.rows == np.arange(len(self.rows))).all() else self.table[self.rows]
+        )
 
     def updated(
         self, people: list[Person], indices: list[int], new: list[int], space: Space
