@@ -123,11 +123,12 @@ def test_on_a_cluster(method, client):
 
 
 def test_the_scheduler_finds_no_fault_with_a_landmark_fit(client, caplog):
-    source = da.from_array(X, chunks=(100, 3, 5)) * 2.0 + 1
+    source = da.from_array(X, chunks=(UNEVEN, 3, 5)) * 2.0 + 1
     logger = logging.getLogger("distributed.scheduler")
     with caplog.at_level(logging.WARNING, logger.name):
         logger.addHandler(caplog.handler)
-        ks.MarginProjection(n_landmarks=20).fit(source, y)
+        ks.MarginProjection(n_landmarks=20).fit(source, y).transform(source).compute()
+        ks.MPCALDA().fit(source, y)
         logger.removeHandler(caplog.handler)
     assert "run_spec" not in caplog.text
 
