@@ -37,15 +37,15 @@ def measure(cli):
 
 
 def test_by_default_it_compares_the_methods_on_digits(cli):
-    status, out, err = cli("evaluate", "--splits", 4)
+    status, out, err = cli("evaluate", "--splits", 2)
     rows = {line.split()[0]: line for line in out.splitlines() if "±" in line}
     assert status == 0
     assert list(rows) == list(METHODS[:-1])
-    assert all(float(row.split()[1]) > 70 for row in rows.values())
+    assert all(float(row.split()[1]) > 85 for row in rows.values())
     assert len(out.splitlines()) == len(rows) + 3  # the header, its rule, and the footnote
     assert float(rows["classifier"].split()[1]) > float(rows["baseline"].split()[1]) + 1
     assert max(map(len, out.splitlines())) <= 80
-    assert "4 splits of 50 training samples and 1,747 probes" in err
+    assert "2 splits of 200 training samples and 1,597 probes" in err
 
 
 @pytest.mark.parametrize("options", ["--published", "--sweep 3,9", "--ranks 4", "--landmarks 20"])

@@ -216,6 +216,8 @@ def test_one_training_sample_a_class(digits):
     result = evaluate("mpca", *digits, train_per_class=1, splits=2)
     assert set(result.matching) == {(True, "cosine")}
     assert result.accuracy > 0.5
+    few_features = evaluate(Method("pca", ranks=2), *digits, train_per_class=1, splits=1)
+    assert few_features.matching == [(True, "euclidean")]
 
 
 def test_duplicates_are_counted():

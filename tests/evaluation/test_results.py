@@ -1,7 +1,5 @@
 """The statistics of a result, against scikit-learn's and SciPy's."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -13,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import kronspace as ks
-from kronspace.evaluation import Method, compare, evaluate, paired_test
+from kronspace.evaluation import Method, compare, evaluate, paired_test, random_splits
 
 RNG = np.random.default_rng(0)
 y = np.repeat(["well", "ill"], [105, 15])
@@ -67,7 +65,15 @@ def test_the_paired_test_widens_students_for_overlap():
     corrected = abs(t) / np.sqrt(1 + 8 * 100 / 20)
     assert paired_test(a, b) == pytest.approx(2 * stats.t.sf(corrected, 7))
     assert paired_test(a, a) == 1
-    assert paired_test(a, replace(a, rank_rates=a.rank_rates - 0.25)) == pytest.approx(0, abs=1e-9)
+
+
+def test_repeating_a_split_is_no_evidence():
+    methods, splits = [LogisticRegression(), GaussianNB()], random_splits(y, 10, 3)
+    once, often = (paired_test(*compare(methods, X, y, splits=n * splits)) for n in (1, 5))
+    assert once == often
+    a, b = compare(methods, X, y, splits=5 * splits[:1])
+    right = [1.0 * (r.predictions[0].predicted == r.predictions[0].truth) for r in (a, b)]
+    assert paired_test(a, b) == pytest.approx(stats.ttest_rel(*right).pvalue)
 
 
 def test_the_paired_test_needs_the_same_splits():

@@ -16,7 +16,6 @@ from .identify import Cropped
 if TYPE_CHECKING:
     from ..evaluation.methods import Estimator, Ranks
 
-DEMO_PER_CLASS = 5  # few labelled samples are what the methods are for; both papers start there
 METHOD_HELP = (
     "baseline, pca, pca-lda, mpca, mpca-lda, lpp, mmc, lbmmc, tsa, margin, classifier, recognizer, "
     "or MODULE:NAME for a scikit-learn estimator of your own. Repeat it to compare several. "
@@ -35,7 +34,7 @@ Jobs = Annotated[
 
 @with_data_options
 def evaluate(
-    data: Annotated[str | None, typer.Argument(metavar="[DATA]", help=DATA_HELP)] = None,
+    data: Annotated[str, typer.Argument(metavar="[DATA]", help=DATA_HELP)] = "digits",
     *,
     method: Annotated[list[str] | None, _method(metavar="NAME", help=METHOD_HELP)] = None,
     ranks: Annotated[
@@ -89,7 +88,7 @@ def evaluate(
     jobs: Jobs = None,
     data_options: DataOptions,
 ) -> None:
-    """Compare methods on the same splits of a data set. Without DATA, learn digits from 5 each."""
+    """Compare methods on the same splits of a data set. With no arguments, on digits."""
     from ..datasets import load_splits
     from ..evaluation._experiment import plan
     from ..evaluation.curves import trace
@@ -112,9 +111,6 @@ def evaluate(
     options = {"unit_length": unit_length, "metric": metric, "n_landmarks": landmarks}
     methods = {name: _estimator(name, _parse_ranks(ranks), published, options) for name in names}
 
-    if data is None and not (train_per_class or split_files or test or test_samples):
-        train_per_class = DEMO_PER_CLASS
-    data = "digits" if data is None else data
     with show_progress():
         source, others = _evaluation_data.load(
             data, test, test_samples, test_labels, data_options, cropped

@@ -43,10 +43,10 @@ def choose(
     scalings = [X[0].size > FEW_DIMENSIONS, X[0].size <= FEW_DIMENSIONS]
     scalings = scalings if unit_length is None else [unit_length]
     metrics = [metric] if metric else METRICS
-    usual = Matching(scalings[0], metrics[0])
     if len(scalings) == len(metrics) == 1:
-        return usual
+        return Matching(scalings[0], metrics[0])
 
+    n_features = None
     misses: dict[Matching, list[bool]] = defaultdict(list)
     for train, held in _folds(training):
         try:
@@ -57,8 +57,10 @@ def choose(
             for name in metrics:
                 matcher = NearestNeighborClassifier(metric=name).fit(gallery, y[train])
                 misses[Matching(scaling, name)].extend(matcher.predict(probes) != y[held])
-        few_features = fold[scalings[0]][0][0].size <= FEW_DIMENSIONS
-        usual = Matching(scalings[0], metrics[-1] if few_features else metrics[0])
+        n_features = fold[scalings[0]][0][0].size
+    if n_features is None:  # nothing could be held out
+        n_features = _features(steps, scalings[0], training, X[:1])[1].size
+    usual = Matching(scalings[0], metrics[-1] if n_features <= FEW_DIMENSIONS else metrics[0])
     better = [m for m in misses if _clearly_fewer(np.array(misses[m]), np.array(misses[usual]))]
     return min(better, key=lambda m: sum(misses[m]), default=usual)
 

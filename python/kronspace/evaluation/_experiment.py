@@ -197,7 +197,9 @@ def _check_apart(
     if shared := sorted(set(trained[train].tolist()) & set(tested[test].tolist())):
         raise ValueError(
             f"a split has {counted(len(shared), noun)} on both sides ({listed(shared, 4)}), which "
-            f"inflates the accuracy. Split by {noun}, or leave the {noun}s out (--{noun}s none)"
+            f"inflates the accuracy. Split by {noun}"
+            + ", or ignore the groups with --groups none"
+            * (noun == "group")
         )
 
 

@@ -189,6 +189,9 @@ def paired_test(a: Result, b: Result) -> float:
     variance of the mean difference over J splits is therefore taken as
     `(1 / J + n_test / n_train) · s²`, where the plain paired t-test has `s² / J`.
 
+    A split that repeats another, as happens with few groups, counts once. If the difference is
+    the same on all splits, the plain paired t-test over one split's probes is used instead.
+
     Parameters
     ----------
     a, b : Result
@@ -203,13 +206,21 @@ def paired_test(a: Result, b: Result) -> float:
     ----------
     C. Nadeau and Y. Bengio, "Inference for the generalization error", Machine Learning 52, 2003.
     """
-    n_splits = len(a.per_split)
-    pairs = zip(a.predictions, b.predictions, strict=False)
+    pairs = list(zip(a.predictions, b.predictions, strict=False))
     same = all(np.array_equal(one.probes, other.probes) for one, other in pairs)
-    if n_splits < 2 or n_splits != len(b.per_split) or a.test != b.test or not same:
+    if len(pairs) < 2 or len(a.per_split) != len(b.per_split) or a.test != b.test or not same:
         raise ValueError("a paired test needs two results on the same two or more splits")
-    differences = a.per_split - b.per_split
-    error = math.sqrt((1 / n_splits + a.test_ratio) * differences.var(ddof=1))
+    distinct = {
+        (*one.probes.tolist(), *one.predicted.tolist(), *other.predicted.tolist()): (
+            (one.predicted == one.truth).astype(int) - (other.predicted == one.truth)
+        )
+        for one, other in pairs
+    }
+    gains = list(distinct.values())  # for each split and probe: 1, 0 or -1
+    differences, ratio = np.array([gain.mean() for gain in gains]), a.test_ratio
+    if not np.ptp(differences):
+        differences, ratio = gains[0], 0
+    error = math.sqrt(1 / len(differences) + ratio) * sample_std(differences)
     if not error:
-        return float(not differences.any())
-    return float(2 * stdtr(n_splits - 1, -abs(differences.mean()) / error))
+        return float(len(differences) < 2 or not differences.any())
+    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))

@@ -93,7 +93,8 @@ class _Divider:
             raise ValueError(
                 f"the {counted(len(order), 'group')} cannot be split: once every class has "
                 f"{counted(self.minimum, 'training sample')}, the other groups hold fewer than two "
-                "classes to test. A class needs samples in two or more groups"
+                "classes to test. A class needs samples in two or more groups; --groups none "
+                "ignores them"
             )
         trains = pool & self._first(np.where(pool, priority, np.inf))
         return np.flatnonzero(trains), np.flatnonzero(~pool)
