@@ -31,6 +31,7 @@ LANDMARKS = np.array([-0.246 - 0.122j, 0.246 - 0.122j, 0.159j, -0.207 + 0.375j, 
 MIRRORED = [1, 0, 2, 4, 3]
 """The order of the landmarks in a mirror image."""
 
+_LEAST_SQUARES = np.linalg.pinv(np.column_stack([LANDMARKS, np.ones(5)]))
 _REACH = 0.2  # how far a landmark pulls its surroundings: about half the way to the next
 
 _TILTS = np.radians(np.arange(-40, 41, 4))  # tried in turn; YuNet finds few faces that lean more
@@ -40,9 +41,8 @@ _SYMMETRY_VIEW = Framing((48, 48), 1.6)  # holds the face at any tilt
 
 def similarity(landmarks: Array) -> tuple[complex, complex]:
     """The scale (with the rotation) and the centre that best take `LANDMARKS` to these."""
-    centered = LANDMARKS - LANDMARKS.mean()
-    scale = np.vdot(centered, landmarks) / np.vdot(centered, centered)
-    return scale, landmarks.mean() - scale * LANDMARKS.mean()
+    scale, center = (_LEAST_SQUARES @ landmarks).tolist()
+    return scale, center
 
 
 def aligned(picture: Array, landmarks: Array, framing: Framing, *, bend: bool = False) -> Array:

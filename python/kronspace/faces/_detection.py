@@ -11,13 +11,14 @@ from .._utils.types import Array
 from ._alignment import MIRRORED, Framing, aligned, in_picture, similarity, turned_upright
 from ._yunet import require_detector, run_yunet
 
-_LEVELS = (160, 480, 1440)  # the picture is searched at the areas of these squares, in pixels
+_LEVELS = (128, 448, 1568)  # the picture is searched at the areas of these squares, in pixels
 _MIN_WIDTH = 12  # pixels of the narrowest face that YuNet finds reliably
 _TILE = 640  # YuNet takes 75 bytes a pixel, so larger levels are searched in tiles
-_OVERLAP = 80  # a face that is wider than this has been seen at the level before
+_OVERLAP = 96  # a face that is wider than this has been seen at the level before
 
 _CLOSE_UP = Framing((96, 96), 1.8)  # where YuNet's landmarks are most accurate
 _MIN_SCORE = 0.75  # in a close-up, where 99% of faces score over 0.85
+_TINY_AREA = 32 * 40  # the close-up of a smaller face may be too blurred to confirm it
 
 
 class Detection(NamedTuple):
@@ -34,7 +35,7 @@ class Detection(NamedTuple):
 
     def covers(self, other: "Detection") -> bool:
         """Whether the middle of the other face lies in this one's box."""
-        (first, last), middle = self.corners, other.landmarks.mean()
+        (first, last), middle = self.corners.tolist(), similarity(other.landmarks)[1]
         return first.real < middle.real < last.real and first.imag < middle.imag < last.imag
 
 
@@ -47,15 +48,18 @@ def detect_faces(picture: Array, min_width: float) -> list[Detection]:
     faces: list[Detection] = []
     for level in _LEVELS:
         zoom = level / math.sqrt(picture.size)
-        if level > _LEVELS[0]:
-            zoom = min(zoom, 1)
+        is_enough = zoom * min_width >= _MIN_WIDTH
+        if level > _LEVELS[0] and zoom > (1 if is_enough else 0.5):
+            zoom = 1  # the last level, which also stands in for one that is nearly as fine
         for candidate in _candidates(picture, zoom):
             if any(face.covers(candidate) for face in faces):
                 continue
             found = _confirmed(picture, candidate)
+            if not found and candidate.area < _TINY_AREA and candidate.score >= _MIN_SCORE:
+                found = candidate
             if found and not any(face.covers(found) for face in faces):
                 faces.append(found)
-        if zoom >= 1 or (faces and zoom * min_width >= _MIN_WIDTH):
+        if zoom >= 1 or (faces and is_enough):
             break
     return sorted(faces, key=lambda face: -face.area)
 

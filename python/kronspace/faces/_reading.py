@@ -16,7 +16,6 @@ from ._photograph import MAX_CROP_SIDE, Photograph
 
 FACE_SHAPE = (32, 32)
 _LONGEST_BARE_IMAGE = 4  # as a ratio of sides; a longer 2-D array is more likely flat samples
-_MAX_ROW_CHANGE = 0.4  # of the change to far rows: pictures have 0.1, flat samples 0.5 to 0.9
 _MIN_TINT = 0.03  # the least difference between the channels' means, as a share of them
 _MIN_SIDE = 8  # pixels; with fewer, an axis of up to four entries is not taken for channels
 _CROP_DETAIL = 512  # a large file is decoded no smaller than this before it is resized to a crop
@@ -57,8 +56,12 @@ def as_crops(images: Images, shape: Shape) -> Array:
     if not isinstance(images, list):
         require_brightness(images, range(len(images)))
         return _resized(images, shape)
-    crops = map_images(lambda image: _resized(image.read(_CROP_DETAIL).pixels[None], shape), images)
-    return np.concatenate(list(crops))
+
+    def crop(image: Photograph) -> Array:
+        return _resized(image.read(_CROP_DETAIL).pixels[None], shape)
+
+    is_large = min(images[0].size) > MAX_CROP_SIDE
+    return np.concatenate(list(map_images(crop, images, threads=is_large)))
 
 
 def _photographs(sources: Any) -> list[Photograph]:
@@ -127,14 +130,21 @@ def _looks_flat(X: Array) -> bool:
         return True
     if max(X.shape) <= MAX_CROP_SIDE:
         return False
-    some = np.arange(0, height - 1, max(1, height // 32))
-    rows = X[some].astype(float)
-    down, far = (np.abs(rows - X[(some + step) % height]).mean() for step in (1, height // 2))
-    if not down > _MAX_ROW_CHANGE * far:
-        return False
-    # Unrelated rows may also be noise, which is as rough along them.
-    is_smooth_along = np.abs(np.diff(rows)).mean() < 0.7 * down
-    return bool(is_smooth_along or (height != width and math.isqrt(width) ** 2 == width))
+    some, side = np.arange(0, height, height // 16), math.isqrt(width)
+    rows = X[some].astype(np.float32)
+
+    def along(lag: int) -> float:
+        return np.abs(rows[:, lag:] - rows[:, :-lag]).mean()
+
+    def down(lag: int) -> float:
+        return np.abs(rows - X[(some + lag) % height]).mean()
+
+    # A flattened image nearly repeats itself after each of its own rows.
+    periods = [k for k in range(max(_MIN_SIDE, side // 2), 2 * side + 1) if width % k == 0]
+    if any(along(k) < min(0.7 * along(k // 2), 2 * along(1)) for k in periods):
+        return True
+    # Or the rows could be square images, and are hardly more like their neighbours than the rest.
+    return bool(height != width == side**2 and down(1) > 0.6 * down(height // 2))
 
 
 def _are_channels(X: Array) -> bool:

@@ -139,11 +139,7 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
         A photograph that shows no face gives None, in an array of objects.
         """
-        crops, boxes = self._reader().largest(self._images(X))
-        names = self._gallery().predict(crops)
-        if self.detect_ and None in boxes:
-            return np.where([box is None for box in boxes], np.array(None), names.astype(object))
-        return names
+        return self._nearest(self._images(X))
 
     def decision_function(self, X: Any) -> Array:
         """Each image's similarity to each of `classes_`; for two, the second less the first."""
@@ -159,8 +155,8 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of images that `predict` names rightly."""
-        names = self.predict(X)
-        return accuracy(names, labels_for(y, len(names)), sample_weight)
+        images, labels = self._labelled(X, y)
+        return accuracy(self._nearest(images), labels, sample_weight)
 
     def enroll(self, X: Any, y: Any, *, force: bool = False) -> Self:
         """Add images, with one name `y` for all or one each. A known name is added to.
@@ -240,6 +236,13 @@ class Recognizer(ClassifierMixin, BaseEstimator):
 
     def _faces(self, images: Any) -> Array:
         return self._reader().largest(self._images(images))[0]
+
+    def _nearest(self, images: Images) -> Array:
+        crops, boxes = self._reader().largest(images)
+        names = self._gallery().predict(crops)
+        if self.detect_ and None in boxes:
+            return np.where([box is None for box in boxes], np.array(None), names.astype(object))
+        return names
 
     def _labelled(self, X: Any, y: Any) -> tuple[Images, Array]:
         images = self._images(X, None if y is None or np.isscalar(y) else len(np.asarray(y)))

@@ -1,0 +1,131 @@
+import os
+import shutil
+import sys
+import threading
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.cbook import get_sample_data
+from PIL import Image
+
+from kronspace.faces import _yunet
+from kronspace.faces._alignment import LANDMARKS, Framing, aligned, similarity
+from kronspace.faces._detection import detect_faces
+
+pytest.importorskip("cv2")
+
+
+@pytest.fixture(scope="module")
+def portrait(detector):
+    return Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False)).convert("L")
+
+
+def faces_in(image):
+    return detect_faces(np.array(image), 0)
+
+
+@pytest.mark.parametrize("scale", [40, 90 * np.exp(0.4j), 500 * np.exp(-2j)])
+@pytest.mark.parametrize("bend", [False, True])
+def test_landmarks_land_in_their_places(scale, bend):
+    offsets = np.array([0, 0, 0.1 * bend, 0, 0])  # a nose that is turned aside
+    landmarks = scale * (LANDMARKS + offsets) + (400 + 420j)
+    y, x = np.mgrid[:800, :800] + 0.5
+    for landmark, place in zip(landmarks, LANDMARKS, strict=True):
+        spot = 255 * np.exp(-np.square(np.abs(x + 1j * y - landmark) / (0.04 * abs(scale))))
+        crop = aligned(spot.astype(np.uint8), landmarks, Framing((64, 48), 0.9), bend=bend)
+        rows, columns = np.mgrid[:64, :48] + 0.5
+        found = np.average(columns + 1j * rows, weights=crop)
+        assert abs(found - (24 + 32j + place * 48 / 0.9)) < 0.4
+
+
+@pytest.mark.parametrize("scale", [130, 300, 700])
+def test_fine_stripes_do_not_alias(scale):
+    stripes = np.tile(np.array([0, 255], np.uint8), (1000, 500))
+    crop = aligned(stripes, scale * LANDMARKS + (500 + 500j), Framing((64, 48), 0.9))
+    assert np.abs(crop - 127.5).max() < 8
+
+
+@pytest.mark.parametrize("degrees", [-30, -20, 20, 30])
+def test_the_whole_of_a_tilt_is_seen(portrait, degrees):
+    (upright,), (tilted,) = faces_in(portrait), faces_in(portrait.rotate(degrees, 3))
+    turn = similarity(upright.landmarks)[0] / similarity(tilted.landmarks)[0]
+    assert np.angle(turn, deg=True) == pytest.approx(degrees, abs=4)
+
+
+def test_faces_of_every_size_are_found_once_across_the_tiles(portrait):
+    (face,) = faces_in(portrait)
+    canvas, expected = Image.new("L", (1800, 1300), 90), []
+    for zoom, left, top in [(2, 750, 50), (0.5, 0, 0), (0.25, 490, 500), (0.15, 100, 610)]:
+        canvas.paste(portrait.resize((round(512 * zoom), round(600 * zoom))), (left, top))
+        expected.append((zoom, face.landmarks * zoom + complex(left, top)))
+    for found, (zoom, landmarks) in zip(faces_in(canvas), expected, strict=True):
+        assert np.abs(found.landmarks - landmarks).max() < 16 * zoom
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3000), (3000, 2), (300, 400)])
+def test_noise_of_any_shape_shows_no_face(detector, shape):
+    assert faces_in(np.random.default_rng(0).integers(0, 256, shape, np.uint8)) == []
+
+
+def test_threads_get_the_answers_of_one(portrait):
+    images = [portrait.resize((200 + 10 * k, 240 + 7 * k)) for k in range(24)]
+    with ThreadPoolExecutor(6) as pool:
+        together = list(pool.map(faces_in, images))
+    for (face,), (alone,) in zip(together, map(faces_in, images), strict=True):
+        np.testing.assert_allclose(face.landmarks, alone.landmarks, atol=0.01)
+
+
+@pytest.fixture
+def server(detector, download, tmp_path, monkeypatch):
+    """A machine without the detector's file, and a local server's folder with its requests."""
+    folder, requests = tmp_path / "served", []
+    folder.mkdir()
+    shutil.copyfile(Path(os.environ["KRONSPACE_MODELS"], _yunet.FILE_NAME), folder / "file")
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            requests.append(self.command)
+
+    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
+        monkeypatch.setattr(_yunet, "URL", f"http://127.0.0.1:{httpd.server_port}/file")
+        monkeypatch.setattr(_yunet, "_download", download)
+        monkeypatch.setattr(_yunet, "_idle", defaultdict(list))
+        monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / name)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.delenv("KRONSPACE_MODELS")
+        yield folder / "file", requests
+        httpd.shutdown()
+
+
+def test_the_file_is_downloaded_once_and_again_if_damaged(portrait, server, tmp_path):
+    served, requests = server
+    with ThreadPoolExecutor(4) as pool:
+        assert list(map(len, pool.map(faces_in, [portrait] * 4))) == [1] * 4
+    assert _yunet._weights() == served.read_bytes()
+    assert requests == ["GET"]
+    (tmp_path / "kronspace" / _yunet.FILE_NAME).write_bytes(b"cut off")
+    assert _yunet._weights() == served.read_bytes()
+    assert requests == ["GET"] * 2
+
+
+@pytest.mark.parametrize("fault", ["other bytes", "not found", "damaged copy", "no OpenCV"])
+def test_a_missing_detector_names_both_ways_forward(server, tmp_path, monkeypatch, fault):
+    served, _ = server
+    served.write_bytes(b"something else")
+    if fault == "not found":
+        served.unlink()
+    elif fault == "damaged copy":
+        served.rename(tmp_path / _yunet.FILE_NAME)
+        monkeypatch.setenv("KRONSPACE_MODELS", str(tmp_path))
+    elif fault == "no OpenCV":
+        monkeypatch.setitem(sys.modules, "cv2", None)
+    remedy = {"no OpenCV": r"kronspace\[photos\]", "damaged copy": "replace"}.get(fault, "_MODELS")
+    with pytest.raises(OSError, match=f"^[^\n]*{remedy}.*detect=False.*--cropped[^\n]*$"):
+        faces_in(np.zeros((200, 200), np.uint8))
+    assert not list(tmp_path.glob("kronspace/*"))
