@@ -1,0 +1,131 @@
+"""Time a photograph's way to a name, beside its bare decoding and detection, and Haar with LBPH.
+
+    KRONSPACE_DATA=FOLDER python bench/photo_speed.py [--quick] [--memory]
+
+Everything runs on one thread. "Bare" is OpenCV's reading of the file and one pass of YuNet, with
+large pictures shrunk first to 320 pixels. --memory instead trains on 600 photographs of 12
+megapixels from the command line, on all cores.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+from kronspace import Recognizer, datasets
+from kronspace.evaluation import random_splits
+from kronspace.faces._yunet import _new_network
+from kronspace.images import read_image
+from measure import machine, race
+from photo_peers import Haar
+
+PHONE = (4032, 3024)
+SETS = {  # the archive, the size to enlarge to, the photographs to time, and how to decode them
+    "LFW, 250×250": ("lfw_people", None, 100, cv2.IMREAD_COLOR),
+    "Caltech, 896×592": ("caltech", None, 40, cv2.IMREAD_REDUCED_COLOR_2),
+    "12 megapixels": ("caltech", PHONE, 5, cv2.IMREAD_REDUCED_COLOR_8),
+}
+
+
+def load(name):
+    return datasets.load(Path(os.environ["KRONSPACE_DATA"], "photos", f"{name}.zip"), lazy=True)
+
+
+def write(source, path, size):
+    """Enlarged pictures get grain, so that their files are as large as a camera's."""
+    if size is None:
+        with source.open() as file:
+            path.write_bytes(file.read())
+        return path
+    pixels = cv2.resize(read_image(source, color=True), size)
+    grain = np.random.default_rng(0).integers(0, 16, (*size[::-1], 1), np.uint8)
+    Image.fromarray(np.minimum(pixels, 240) + grain).save(path, quality=90)
+    return path
+
+
+def contenders(data, paths, flag):
+    ((train, _),) = random_splits(data.y, 5, 1, 0)
+    ours, yunet, haar = Recognizer().fit(data.X[train], data.y[train]), _new_network(), Haar()
+    lbph = cv2.face.LBPHFaceRecognizer_create()
+    labels = np.unique(data.y, return_inverse=True)[1]
+    lbph.train([haar(read_image(file)) for file in data.X[train]], labels[train])
+
+    def small(path):
+        picture = cv2.imread(str(path), flag)
+        zoom = min(1, 320 / max(picture.shape))
+        return cv2.resize(picture, None, fx=zoom, fy=zoom)
+
+    def bare(path):
+        picture = small(path)
+        yunet.setInputSize(picture.shape[1::-1])
+        return yunet.detect(picture)
+
+    def tutorial(path):
+        return lbph.predict(haar(cv2.cvtColor(small(path), cv2.COLOR_BGR2GRAY)))
+
+    return {
+        "bare": lambda: list(map(bare, paths)),
+        "identify": lambda: ours.identify(paths),
+        "identify, one by one": lambda: list(map(ours.identify, paths)),
+        "identify_all": lambda: list(map(ours.identify_all, paths)),
+        "Haar and LBPH": lambda: list(map(tutorial, paths)),
+    }
+
+
+def speed(folder, quick):
+    cv2.setNumThreads(1)
+    print(f"{machine()}\n\n| Photographs | Job | ms each | Times bare |\n|---|---|--:|--:|")
+    for title, (name, size, count, flag) in SETS.items():
+        data, count = load(name), max(2, count // 4) if quick else count
+        some = data.X[:: len(data.X) // count][:count]
+        paths = [write(file, folder / f"{k}.jpg", size) for k, file in enumerate(some)]
+        results = race(contenders(data, paths, flag), 1 if quick else 5, 0.1)
+        for job, result in results.items():
+            ratio = result.median / results["bare"].median
+            print(f"| {title} | {job} | {1e3 * result.median / count:.1f} | {ratio:.2f} |")
+
+
+def memory(folder, quick):
+    """Each of 12 people has five different photographs, under ten names each."""
+    data = load("caltech")
+    for name in np.unique(data.y)[:12]:
+        (person := folder / "people" / name).mkdir(parents=True)
+        for k, file in enumerate(data.X[data.y == name][: 2 if quick else 5]):
+            path = write(file, person / f"{k}.jpg", PHONE)
+            for copy in range(0 if quick else 9):
+                os.link(path, person / f"{k}-{copy}.jpg")
+    command = [sys.executable, "-m", "kronspace", "train", "people", "-o", "model"]
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    print(f"{machine()}: {time.perf_counter() - start:.1f} s, at most {peak:.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--memory", action="store_true")
+    options = parser.parse_args()
+    if "KRONSPACE_DATA" not in os.environ:
+        parser.error("set KRONSPACE_DATA to the folder of research data")
+    warnings.filterwarnings("ignore", "Left out")
+    with tempfile.TemporaryDirectory() as folder:
+        if options.memory:
+            memory(Path(folder), options.quick)
+        else:
+            with threadpool_limits(1):
+                speed(Path(folder), options.quick)
+
+
+if __name__ == "__main__":
+    main()
