@@ -8,7 +8,7 @@ import io
 import math
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,7 @@ def _described(
     return name, Variable(kinds.get(kind, "numbers"), shape, partial(_only, read, name, path))
 
 
-def _only(read: Any, name: str, path: Path) -> np.ndarray:
+def _only(read: Callable[[], Variables], name: str, path: Path) -> np.ndarray:
     if (variable := read().get(name)) is None or variable.problem:
         raise ValueError(f"{path} is not a readable {_KIND}: {name} is damaged")
     return variable.read()

@@ -94,10 +94,8 @@ class Table:
         if request.labels is None and (column := find_column(free, usual)) is not None:
             found["labels"] = column
         free = {column: name for column, name in headings.items() if column != found.get("labels")}
-        if (
-            request.groups is None
-            and (column := find_column(free, sorted(GROUP_WORDS))) is not None
-        ):
+        column = find_column(free, sorted(GROUP_WORDS))
+        if request.groups is None and column is not None:
             found["groups"] = column
         return found
 
@@ -119,14 +117,13 @@ class Table:
             )
         with self.path.open("rb") as binary:
             is_utf16 = binary.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        encoding = self.encoding or ("utf-16" if is_utf16 else "utf-8")
         try:
-            with self.path.open(
-                encoding=self.encoding or ("utf-16" if is_utf16 else "utf-8")
-            ) as file:
+            with self.path.open(encoding=encoding) as file:
                 if "\0" in (start := file.read(2)):
                     raise UnicodeError("it has zero bytes")
                 file.seek(0)
-                file.read(start.startswith("\ufeff"))
+                file.read(1 if start.startswith("\ufeff") else 0)
                 yield file
         except (UnicodeError, LookupError) as error:
             raise ValueError(

@@ -72,8 +72,8 @@ Variables: TypeAlias = dict[str, Variable]
 
 def matlab_object(type_name: str) -> Variable:
     """Only MATLAB can read its classes, such as categorical, string and table."""
-    advice = "cellstr(...) of it" if type_name in ("categorical", "string") else "plain arrays"
-    return Variable("object", problem=f"is a MATLAB {type_name}: in MATLAB, save {advice} instead")
+    advice = "save plain arrays instead, and cellstr(labels) for categorical or string labels"
+    return Variable("object", problem=f"is a MATLAB {type_name}: {advice}")
 
 
 def unpacked(variables: Variables, is_wanted: Callable[[str, int], bool]) -> Variables:
@@ -101,7 +101,7 @@ def variables_in(value: Any, name: str, path: Path) -> Iterator[tuple[str, Varia
         shape = tuple(n for n in value.shape if n != 1)
         yield name, Variable("sparse", shape, partial(dense, value, path))
     elif type(value).__name__ == "MatlabOpaque":
-        yield name, matlab_object(value.item()[2].decode("latin-1"))
+        yield name, matlab_object("object")
     elif (array := np.atleast_1d(value)).dtype == object:
         yield from _in_cells(array, name, path)
     else:  # the rows of a char matrix are padded with spaces
