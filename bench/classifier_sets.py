@@ -1,7 +1,8 @@
 """The data sets on which `classifier.py` measures, and their splits."""
 
 import os
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,40 +14,74 @@ from kronspace import datasets
 MAX_PROBES = 1000  # per split; more would only slow the SVC
 
 
+def research(path, **options):
+    data = datasets.load(Path(os.environ["KRONSPACE_DATA"], path), **options)
+    return data.X, data.y, data.groups
+
+
+def digits():
+    data = bundled.load_digits()
+    return data.images, data.target, None
+
+
+def table(loader):
+    return *loader(return_X_y=True), None
+
+
+def tucker():
+    """Six classes whose means share a small Tucker core's factors, in noise of unequal size."""
+    random, y = np.random.default_rng(0), np.arange(1200) % 6
+    factors = [np.linalg.qr(random.normal(size=(size, 3)))[0] for size in (10, 12, 8)]
+    cores = random.normal(size=(6, 3, 3, 3))[y] + random.normal(size=(len(y), 3, 3, 3))
+    noise = random.normal(size=(len(y), 10, 12, 8)) * np.geomspace(0.3, 2, 12)[:, None]
+    return np.einsum("nabc,ia,jb,kc->nijk", cores, *factors) + noise, y, None
+
+
+def waves():
+    """Four channels in different units, which carry a wave of random phase; four frequencies."""
+    random, y = np.random.default_rng(0), np.arange(1200) % 4
+    frequencies = 0.3 + 0.05 * y + 0.01 * random.normal(size=len(y))
+    wave = np.sin(np.outer(frequencies, np.arange(96)) + random.uniform(0, 7, (len(y), 1)))
+    channels = wave[:, None] + 1.5 * random.normal(size=(len(y), 4, 96))
+    return channels * np.array([1e-2, 1, 30, 1e3])[:, None], y, None
+
+
 class Source(NamedTuple):
-    name: str  # a path under KRONSPACE_DATA, or the name of a function that makes the set
+    load: Callable  # gives the samples, their labels, and their groups or None
     sizes: tuple[int, int]  # training samples per class
     images: bool = False
 
 
 DEVELOPMENT = {
-    "digits": Source("digits", (5, 20), images=True),
-    "Yale": Source("yale/Yale_32x32.mat", (3, 6), images=True),
-    "ORL": Source("orl/ORL_32x32.mat", (2, 5), images=True),
-    "Yale B": Source("yaleb/YaleB_32x32.mat", (5, 20), images=True),
-    "PIE": Source("pie/PIE.zip", (5, 20), images=True),
-    "wine": Source("wine", (5, 20)),
-    "Japanese Vowels": Source("tensors/japanese_vowels.npz", (3, 10)),
-    "BasicMotions": Source("tensors/basic_motions.npz", (5, 10)),
-    "COVID serology": Source("tensors/covid_serology.npz", (5, 20)),
-    "Indian Pines": Source("tensors/indian_pines_5x5.npz", (3, 10)),
-    "Haxby": Source("tensors/haxby_25mm.npz", (10, 40)),
+    "digits": Source(digits, (5, 20), images=True),
+    "Yale": Source(partial(research, "yale/Yale_32x32.mat"), (3, 6), images=True),
+    "ORL": Source(partial(research, "orl/ORL_32x32.mat"), (2, 5), images=True),
+    "Yale B": Source(partial(research, "yaleb/YaleB_32x32.mat"), (5, 20), images=True),
+    "PIE": Source(partial(research, "pie/PIE.zip"), (5, 20), images=True),
+    "wine": Source(partial(table, bundled.load_wine), (5, 20)),
+    "Japanese Vowels": Source(partial(research, "tensors/japanese_vowels.npz"), (3, 10)),
+    "BasicMotions": Source(partial(research, "tensors/basic_motions.npz"), (5, 10)),
+    "COVID serology": Source(partial(research, "tensors/covid_serology.npz"), (5, 20)),
+    "Indian Pines": Source(partial(research, "tensors/indian_pines_5x5.npz"), (3, 10)),
+    "Haxby": Source(partial(research, "tensors/haxby_25mm.npz"), (10, 40)),
 }
-SOURCES = DEVELOPMENT
+"""The sets on which the classifier's recipe was chosen, with other splits."""
+
+UNSEEN = {
+    "iris": Source(partial(table, bundled.load_iris), (5, 20)),
+    "breast cancer": Source(partial(table, bundled.load_breast_cancer), (5, 50)),
+    "USF gait": Source(partial(research, "gait/Gal.mat"), (1, 3), images=True),
+    "generated Tucker": Source(tucker, (5, 20)),
+    "generated waves": Source(waves, (5, 20)),
+}
+"""Sets that had no part in that choice."""
+
+SOURCES = DEVELOPMENT | UNSEEN
 
 
 @cache
 def load(name):
-    """The samples, their labels, and their groups or None."""
-    source = SOURCES[name].name
-    if source == "wine":
-        return *bundled.load_wine(return_X_y=True), None
-    path = source if source == "digits" else Path(os.environ["KRONSPACE_DATA"], source)
-    if source.endswith(".npz"):
-        arrays = np.load(path)
-        return arrays["X"], arrays["y"], arrays.get("groups")
-    data = datasets.load(path)
-    return data.X, data.y, None
+    return SOURCES[name].load()
 
 
 def split(name, per_class, seed):
