@@ -36,6 +36,10 @@ SUBSET_SIZES = (32, 512)
 SUBSET_RUN = 8
 """That subset takes so many of a class at a time, so that some can be held out."""
 
+LEARNING_EXPONENT = 0.25
+"""The final members learn from more samples than those of a fold did, and deserve more trust: by
+this power of the ratio. It matters only with two or three samples per class."""
+
 
 class Member(NamedTuple):
     view: str
@@ -176,6 +180,7 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
         self.intercept_ = np.log(np.bincount(y) / len(y))
         prior = np.array([member.prior for member in members.values()])
         shares, gains = fit_weights(scores, held_out_labels(y, folds), prior, self.intercept_)
+        gains *= (len(y) / np.mean([len(fold.train) for fold in folds])) ** LEARNING_EXPONENT
 
         self.members_, self.view_of_, self.weights_, self.gains_ = {}, {}, {}, {}
         for (name, member), share, gain in zip(members.items(), shares, gains, strict=True):
