@@ -24,11 +24,15 @@ from ..projections import MarginProjection, Whiten
 from ._blend.folds import held_out_labels, held_out_scores, make_folds, take_turns, varies
 from ._blend.members import NearestMean, WhitenModes, gaussian_ridge, laplace_ridge
 from ._blend.scaling import choose_scaling, find_units, rescale
-from ._blend.views import Power, Texture, Values
+from ._blend.views import make_views
 from ._blend.weights import fit_weights
 from ._scoring import AccuracyMixin
 
-VIEWS: dict[str, Any] = {"values": Values, "power": Power, "texture": Texture}
+MILD = 0.8
+"""A shrinkage that only damps the strongest directions of the within-class scatter."""
+
+MANY_CLASSES = 200
+"""From here on, whitened class means do better than regression on one-hot labels."""
 
 SUBSET_SIZES = (32, 512)
 """The scaling and the views are learned from as many samples as fill a block, within these."""
@@ -47,17 +51,18 @@ class Member(NamedTuple):
     prior: float  # in proportion to its share when the held-out samples cannot tell
 
 
-def make_members(order: int) -> dict[str, Member]:
-    """The members for samples of this order. The simplest is trusted most, as it cannot overfit."""
+def make_members(order: int, n_classes: int) -> dict[str, Member]:
+    """The members for such a task. Means cannot overfit, and images nearly always have texture."""
     whiten = partial(Whiten, robust=False)
     margin = [WhitenModes(), MarginProjection(sigma=np.inf, robust=False)]
     discriminant = margin if order > 1 else [whiten()]
+    scorer = laplace_ridge if n_classes < MANY_CLASSES else NearestMean
     return {
         "means": Member("values", make_pipeline(NearestMean()), 4),
-        "kernel": Member("values", make_pipeline(whiten(0.8), gaussian_ridge()), 1),
-        "discriminant": Member("values", make_pipeline(*discriminant, laplace_ridge()), 1),
-        "power": Member("power", make_pipeline(whiten(0.8), laplace_ridge()), 0.2),
-        "texture": Member("texture", make_pipeline(whiten(), laplace_ridge()), 4),
+        "kernel": Member("cores", make_pipeline(whiten(MILD), gaussian_ridge()), 1),
+        "discriminant": Member("cores", make_pipeline(*discriminant, scorer()), 1),
+        "power": Member("power", make_pipeline(whiten(MILD), scorer()), 0.2),
+        "texture": Member("texture", make_pipeline(whiten(), scorer()), 4),
     }
 
 
@@ -166,12 +171,15 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
         some = X.take(few := subset(rows)).reshape(-1, *shape)
         self.units_, self.unit_length_ = choose_scaling(some, y[few], groups[few])
         some = rescale(some, self.units_, self.unit_length_)
-        self.views_ = {name: view().fit(some) for name, view in VIEWS.items() if view.suits(some)}
+        self.views_ = {name: view.fit(some) for name, view in make_views(some, len(rows)).items()}
         return rows
 
     def _fit_blend(self, views: dict[str, Array], y: Array, groups: Array) -> None:
-        members = {n: m for n, m in make_members(self.units_.ndim).items() if m.view in views}
-        members = {n: m for n, m in members.items() if n == "means" or varies(views[m.view])}
+        members = {
+            name: member
+            for name, member in make_members(self.units_.ndim, len(self.classes_)).items()
+            if member.view in views and (name == "means" or varies(views[member.view]))
+        }
         folds, scores = make_folds(y, groups), []
         with stage("Weighing the members", len(members)) as advance:
             for member in members.values():

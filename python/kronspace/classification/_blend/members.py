@@ -38,17 +38,27 @@ def means_of(X: Array, y: Array) -> Array:
 
 
 class NearestMean(BaseEstimator):
-    """Scores a class by minus half the squared distance to its mean."""
+    """Scores a class by minus half the squared distance to its mean, up to a term for the probe.
 
-    _stored: ClassVar[Fields] = {"means_": array("f", "_ _")}
+    The noise in the mean of n samples adds `variance / n` to every squared distance from it. That
+    is taken off, as in many dimensions it would keep a small class from ever being chosen.
+    """
+
+    _stored: ClassVar[Fields] = {
+        "means_": array("f", "n_classes _"),
+        "intercept_": array("f", "n_classes"),
+    }
 
     def fit(self, X: Array, y: Array) -> Self:
-        self.means_ = means_of(X, y).astype(SINGLE)
+        means, counts = means_of(X, y), np.bincount(y)
+        lengths = np.square(means).sum(axis=1)
+        within = _core.moments(X, np.zeros(X[0].size))[1].sum() - counts @ lengths
+        variance = within / max(len(y) - len(counts), 1)
+        self.means_, self.intercept_ = means.astype(SINGLE), (variance / counts - lengths) / 2
         return self
 
     def decision_function(self, X: Array) -> Array:
-        lengths = np.square(self.means_).sum(axis=1)
-        return _core.product(X.reshape(len(X), -1), self.means_.T) - lengths / 2
+        return _core.product(X.reshape(len(X), -1), self.means_.T) + self.intercept_
 
 
 class KernelRidge(BaseEstimator):

@@ -1,11 +1,11 @@
 """The descriptions of a sample that the members see. None of them depends on the labels.
 
-Each takes rescaled float64 samples and gives float32. Its settings are parameters, so that a model
-file holds them.
+Each takes rescaled float64 samples and gives float32. A fitted view keeps its settings, so that a
+model file holds them.
 """
 
 import math
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,9 +17,15 @@ from ...preprocessing import Gabor, Resize
 from ...projections import MPCA
 from .folds import varies
 
-MAX_VALUES = 4096
+MAX_HELD_VALUES = 1 << 27
+MAX_WHITENED_VALUES = 1 << 22
+MIN_REDUCED_SIZE = 4096
+"""A training set with more values than the first is reduced by MPCA to bound the memory, and one
+with more than the second to bound the time of whitening. A sample is not cut to fit below the
+third."""
+
 MAX_RANK = 256
-"""MPCA brings larger samples and longer modes down to these, which bounds the members' cost."""
+"""Longer modes are reduced to this, as each iteration over the modes costs its cube."""
 
 MAX_CHANNELS = 64
 """The logarithm of a covariance costs the cube of its size, for each sample."""
@@ -30,7 +36,7 @@ POWER_FLOOR = 1e-3
 IMAGE_SIDES = (8, 32)
 """The shortest side that has texture, and the side that the Gabor filters are made for."""
 
-MIN_CORRELATION = 0.25
+MIN_CORRELATION = 0.3
 """Between neighbours in an image, along each side. Faces have 0.9, and digits of 8×8 have 0.35."""
 
 GABOR_OFFSET = 0.5
@@ -42,32 +48,64 @@ TEXTURE_RANK = 10
 _GABOR_BATCH = 256  # images; their tensors are eight times as large as they are
 
 
+def make_views(X: Array, n_samples: int) -> dict[str, Any]:
+    """The views that suit samples like `X`, for a training set of `n_samples`; not yet fitted."""
+    shape = X.shape[1:]
+    cores = shape if len(shape) == 1 else tuple(min(size, MAX_RANK) for size in shape)
+    views = {
+        "values": Values(_ranks_within(shape, MAX_HELD_VALUES // n_samples)),
+        "cores": Values(_ranks_within(cores, MAX_WHITENED_VALUES // n_samples)),
+    }
+    if len(shape) > 1:
+        views["power"] = Power()
+    if _look_like_images(X):
+        views["texture"] = Texture()
+    return views
+
+
+def _ranks_within(shape: Shape, size: int) -> Shape:
+    """The shape, with its longest modes cut until it has about `size` entries."""
+    caps = (max(shape), *range(MAX_RANK, 1, -1))
+    candidates = (tuple(min(length, cap) for length in shape) for cap in caps)
+    return next((r for r in candidates if math.prod(r) <= max(size, MIN_REDUCED_SIZE)), shape)
+
+
+def _look_like_images(X: Array) -> bool:
+    """Whether two modes are long enough, and the samples smooth along both."""
+    if sum(size >= IMAGE_SIDES[0] for size in X.shape[1:]) < 2:
+        return False
+    images = _resizer(X).transform(_images(X))
+    roughness = max(np.square(np.diff(images, axis=k)).mean() for k in (1, 2)) / 2
+    return roughness < (1 - MIN_CORRELATION) * images.var(axis=(1, 2)).mean()
+
+
+def _images(X: Array) -> Array:
+    """The mean over all but the two longest modes, such as colour."""
+    return X.mean(axis=tuple(1 + np.argsort(X.shape[1:], kind="stable")[:-2]))
+
+
+def _resizer(X: Array) -> Resize:
+    return Resize([min(side, IMAGE_SIDES[1]) for side in _images(X[:1]).shape[1:]])
+
+
 class Values(BaseEstimator):
-    """The centred samples, reduced by MPCA if they are large."""
+    """The centred samples, reduced by MPCA if `ranks` is smaller than their shape."""
 
     _stored: ClassVar[Fields] = {"mean_": array("f", "*_"), "mpca_": or_none(of(MPCA))}
 
-    @staticmethod
-    def suits(X: Array) -> bool:
-        return True
+    def __init__(self, ranks: Shape) -> None:
+        self.ranks = ranks
 
     def fit(self, X: Array) -> Self:
         self.mean_, self.mpca_ = X.mean(axis=0), None
-        if (ranks := self._ranks(X)) != X.shape[1:] and varies(X):
-            self.mpca_ = MPCA(ranks, max_iter=0).fit(self.transform(X))
+        if self.ranks != X.shape[1:] and varies(X):
+            n_fibres = X.size // np.array(X.shape[1:])  # no mode has more directions than these
+            self.mpca_ = MPCA(np.minimum(self.ranks, n_fibres).tolist(), max_iter=0).fit(self.transform(X))
         return self
 
     def transform(self, X: Array) -> Array:
-        centered = (X - self.mean_).astype(SINGLE)
+        centered = np.subtract(X, self.mean_, out=np.empty(X.shape, SINGLE))
         return centered if self.mpca_ is None else self.mpca_.project(centered)
-
-    @staticmethod
-    def _ranks(X: Array) -> Shape:
-        shape = X.shape[1:]
-        if len(shape) == 1:
-            return shape if shape[0] <= MAX_VALUES else (len(X),)
-        candidates = (tuple(min(size, cap) for size in shape) for cap in range(MAX_RANK, 1, -1))
-        return next((ranks for ranks in candidates if math.prod(ranks) <= MAX_VALUES), shape)
 
 
 class Power(BaseEstimator):
@@ -78,10 +116,6 @@ class Power(BaseEstimator):
     """
 
     _stored: ClassVar[Fields] = {"channel_mode_": or_none(of(int)), "floor_": of(float)}
-
-    @staticmethod
-    def suits(X: Array) -> bool:
-        return X.ndim > 2
 
     def fit(self, X: Array) -> Self:
         size = min(shape := X.shape[1:])
@@ -121,17 +155,8 @@ class Texture(BaseEstimator):
         "mpca_": or_none(of(MPCA)),
     }
 
-    @classmethod
-    def suits(cls, X: Array) -> bool:
-        """Whether the samples look like images: large enough, and smooth along both sides."""
-        if sum(size >= IMAGE_SIDES[0] for size in X.shape[1:]) < 2:
-            return False
-        images = cls._resizer(X).transform(cls._images(X))
-        roughness = max(np.square(np.diff(images, axis=k)).mean() for k in (1, 2)) / 2
-        return roughness < (1 - MIN_CORRELATION) * images.var(axis=(1, 2)).mean()
-
     def fit(self, X: Array) -> Self:
-        self.resize_, self.black_ = self._resizer(X), min(0.0, float(X.min()))
+        self.resize_, self.black_ = _resizer(X), min(0.0, float(X.min()))
         self.gabor_, self.mpca_ = Gabor(offset=GABOR_OFFSET), None
         if varies(tensors := self.transform(X)):
             ranks = [min(size, TEXTURE_RANK) for size in tensors.shape[1:]]
@@ -139,15 +164,6 @@ class Texture(BaseEstimator):
         return self
 
     def transform(self, X: Array) -> Array:
-        images = np.maximum(self.resize_.transform(self._images(X)) - self.black_, 0)
+        images = np.maximum(self.resize_.transform(_images(X)) - self.black_, 0)
         tensors = (self.gabor_.transform(images[b]) for b in gen_batches(len(X), _GABOR_BATCH))
         return np.concatenate([t if self.mpca_ is None else self.mpca_.project(t) for t in tensors])
-
-    @staticmethod
-    def _images(X: Array) -> Array:
-        """The mean over any shorter modes, such as colour."""
-        return X.mean(axis=tuple(1 + np.argsort(X.shape[1:], kind="stable")[:-2]))
-
-    @classmethod
-    def _resizer(cls, X: Array) -> Resize:
-        return Resize([min(side, IMAGE_SIDES[1]) for side in cls._images(X[:1]).shape[1:]])
