@@ -14,7 +14,8 @@ from ._common import DATA_HELP, DataOptions, note, parse_lengths, with_data_opti
 from .identify import Cropped
 
 if TYPE_CHECKING:
-    from ..evaluation.methods import Estimator, Ranks
+    from ..evaluation._recipes import Ranks
+    from ..evaluation.methods import Estimator
 
 METHOD_HELP = (
     "baseline, pca, pca-lda, mpca, mpca-lda, lpp, mmc, lbmmc, tsa, margin, classifier, recognizer, "

@@ -8,7 +8,7 @@ import numpy as np
 from .._utils.progress import Advance, stage
 from .._utils.text import counted
 from ..datasets import Dataset, duplicates
-from ..evaluation.methods import PAPER_SIZE
+from ..evaluation._recipes import PAPER_SIZE
 from ..preprocessing import Resize
 
 Track = Callable[[str, int], Advance]

@@ -16,7 +16,7 @@ from .._utils.text import counted
 from ..datasets import Dataset
 from ..evaluation import Curve, Method, Result, compare, first_split, random_splits, sweep
 from ..evaluation._export import Row, curve_rows, new_figure, result_rows
-from ..evaluation.methods import PAPER_FEATURES
+from ..evaluation._recipes import PAPER_FEATURES
 from ..evaluation.results import mean_and_sd
 from ..evaluation.splits import Split
 from ._common import NO_FIGURE, Track, describe_data, given, tracked
