@@ -88,7 +88,7 @@ class GaborFilters {
     even_.resize(margin_ + 1, group * W);
     odd_.resizeLike(even_);
     by_filter_.setZero(height_, depth_ * W);
-    by_pixel_.resize(rows, round_up(cols, W) * depth_);
+    by_pixel_ = uninitialized<float>(rows, round_up(cols, W) * depth_);
   }
 
   /// Filter an image whose pixels are in C order.
