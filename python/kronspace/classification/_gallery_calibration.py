@@ -13,14 +13,14 @@ from ._thresholds import Scoring
 
 _LOW_QUANTILE = 0.02  # of the agreements: rare enough that a true sample is seldom below it
 
-_AGREEMENT_SHARE = 0.55
+_AGREEMENT_SHARE = 0.5
 """Where a person's samples agree closely, as from one sitting, strangers come closer too. With few
 people their 95th percentile is up to this share of the agreement, on Caltech's photographs."""
 
 _MAX_DEFAULT = 0.95  # a default threshold must leave some room for true matches
 _LONE_AGREEMENT = 0.6  # to which the power brings one person's samples, as 50 does for faces
 
-_PENALTY_SHARE = 0.5
+_PENALTY_SHARE = 0.25
 """Held-out people are charged only this share of their penalties. With all of it, the threshold
 would fall by as much as the penalties had raised the bar."""
 

@@ -22,6 +22,10 @@ CLEAR_RATE = 1e-3
 _RELEARN_AT = 0.1
 """The share of change at which to learn again. It makes the mean cost of a change constant."""
 
+_SMALL_GALLERY = 200
+"""With fewer people that share is smaller in proportion: each counts for more, and learning is
+quick. Up to some 45 people, a gallery learns again for each new one."""
+
 _NEARLY = 0.8  # of the usual similarity of true matches, which most of them reach
 _SHORTLIST = 512  # people with whom new samples are compared in full
 _GLIMPSE = 96  # leading features by which those are picked
@@ -129,7 +133,7 @@ class State:
             changed.append(index)
         more_samples = sum(person.n_samples for person in additions) / self.roster.counts.sum()
         change = self.change + max(more_samples, len(new) / len(self.people))
-        if change >= _RELEARN_AT:
+        if change >= _RELEARN_AT * min(1, len(self.people) / _SMALL_GALLERY):
             return self._relearned(people, embedding, self.strangers)
         roster = self.roster.updated(people, changed, new, self.space)
         return replace(self, roster=roster, change=change)
