@@ -54,7 +54,7 @@ class Encoder {
   template <class T>
   explicit Encoder(View<const T> gallery)
       : center_(Vector<double>::Zero(gallery.cols)),
-        values_(Vector<float>::Zero(round_up(gallery.cols, block))),
+        values_(Vector<float>::Zero(padded_size(gallery.cols))),
         codes_(values_.size()) {
     const auto row = [&](Index j) {
       return span(gallery.row(j), gallery.cols).template cast<double>();
@@ -109,7 +109,9 @@ class Encoder {
   }
 
  private:
-  static constexpr Index block = 32;  // buffers are padded to it, so that loops have no tails
+  /// Whole vectors, so that loops have no tails, unless a few values are quicker one by one.
+  static Index padded_size(Index size) { return round_up(size, size < 8 ? codes_per_word : 32); }
+
   Vector<double> center_;
   double scale_;
   Vector<float> values_;
