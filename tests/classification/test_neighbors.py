@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -192,3 +193,27 @@ def test_answers_last_through_repeated_searches_copies_and_refits():
     for same in (model, pickle.loads(pickle.dumps(model))):
         assert_array_equal(same.predict_proba(X + 1), expected)
     assert len(pickle.dumps(model)) < 1.2 * X.nbytes
+
+
+def test_probes_in_chunks_give_the_same_answers():
+    da = pytest.importorskip("dask.array")
+    X, y = oracle.labelled((3, 2), sizes=(30, 20, 25))
+    model = NearestNeighborClassifier(3).fit(X[::2], y[::2])
+    by_set = partial(model.set_distances, sets=np.arange(len(X)) % 4)
+    for answer in (model.kneighbors, model.predict_proba, partial(model.rank_of, y=y), by_set):
+        assert_array_equal(answer(da.from_array(X, chunks=(20, 3, 2))), answer(X))
+
+
+@pytest.mark.parametrize("method", ["class_distances", "predict_proba", "kneighbors"])
+@pytest.mark.parametrize("n_probes", [2, 30])
+def test_a_probe_that_is_not_finite_is_named(method, n_probes):
+    X, y = oracle.labelled((5,), sizes=(30, 20))
+    model = NearestNeighborClassifier(3).fit(X, y)
+    X[1, 2] = np.inf
+    with pytest.raises(ValueError, match="first in sample 1"):
+        getattr(model, method)(X[:n_probes])
+
+
+def test_rank_of_takes_bytes_as_their_text():
+    model = NearestNeighborClassifier().fit([[0], [1]], ["a", "b"])
+    assert model.rank_of([[0], [0]], np.array([b"a", b"b"])).tolist() == [1, 2]

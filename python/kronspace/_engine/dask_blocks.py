@@ -55,8 +55,8 @@ class DaskBlocks(Blocks):
             return tuple(self._stack([t[i] for t in tasks], each) for i, each in enumerate(example))
         return self._stack(tasks, example)
 
-    def persist(self, kernel: Kernel, *columns: Any) -> da.Array:
-        return self.map(kernel, *columns).persist()
+    def persist(self, kernel: Kernel, *columns: Any) -> Any:
+        return dask.persist(self.map(kernel, *columns))[0]
 
     def _stack(self, tasks: list[Any], example: Array) -> da.Array:
         parts = zip(tasks, self.array.chunks[0], strict=True)

@@ -14,10 +14,33 @@ _EXPONENTS = np.geomspace(0.25, 256, 31)
 _USUAL_EXPONENT = 10  # the best one lies near it on faces, digits, speech and spectra
 _PRIOR_WEIGHT = 2  # a log-normal prior whose standard deviation is a factor of 1.6
 _WRONG_LABELS = 1e-3  # the share assumed, so that one such sample does not decide the exponent
-_MAX_PIECE_VALUES = 1 << 22  # bounds the distances and the probes held while sets are matched
+_TIE_BREAK = 1e-9  # a lead in log probability that rounding cannot undo
+_MAX_PIECE_VALUES = 1 << 22  # bounds the distances, and the probes, that are held at a time
 
 
-def log_probabilities(distances: Array, exponent: float) -> Array:
+def vote(labels: Array) -> Array:
+    """The commonest label of each row. A tie goes to the one that comes first, the nearest."""
+    if labels.shape[1] == 1:
+        return labels[:, 0]
+    rows = np.arange(len(labels))
+    ballots = labels + rows[:, None] * (labels.max() + 1)
+    _, which, counts = np.unique(ballots, return_inverse=True, return_counts=True)
+    return labels[rows, counts[which].argmax(axis=1)]
+
+
+def log_probabilities(search: Search, exponent: float, k: int, block: Array) -> Array:
+    """Of each class, for each probe. The largest is that of the k neighbours' `vote`."""
+    scores = _log_power_law(search.class_distances(block), exponent)
+    rows, voters = np.arange(len(block)), search.labels[search.nearest(block, k)[1]]
+    if k > 1:  # the power law shares out one more vote, so it settles only ties
+        votes = np.zeros(scores.shape)
+        np.add.at(votes, (rows[:, None], voters), 1)
+        np.log(votes + np.exp(scores), out=scores, where=votes > 0)
+    scores[rows, vote(voters)] += _TIE_BREAK
+    return log_softmax(scores, axis=1)
+
+
+def _log_power_law(distances: Array, exponent: float) -> Array:
     """Of classes whose probabilities are proportional to `distances ** -exponent`, by row."""
     limits = np.finfo(float)
     return log_softmax(-exponent * np.log(distances.clip(limits.tiny, limits.max)), axis=1)
@@ -29,7 +52,8 @@ def fit_exponent(gallery: Array, labels: Array) -> float:
     The prior decides where the rows cannot: with one per class, or with classes that a
     discriminant has pulled apart.
     """
-    n_classes, n_held = labels.max() + 1, min(len(labels), _HELD_OUT)
+    n_classes = labels.max() + 1
+    n_held = min(len(labels), _HELD_OUT, 1 + _MAX_PIECE_VALUES // n_classes)
     held = np.linspace(0, len(labels) - 1, n_held).astype(np.intp)
     apart = labels.copy()
     apart[held] = n_classes + np.arange(n_held)  # a class each, so that each can skip itself
@@ -39,7 +63,7 @@ def fit_exponent(gallery: Array, labels: Array) -> float:
     np.minimum.at(distances.T, labels[held], among_held.T)
 
     def cost(exponent: float) -> float:
-        right = log_probabilities(distances, exponent)[np.arange(n_held), labels[held]]
+        right = _log_power_law(distances, exponent)[np.arange(n_held), labels[held]]
         likelihood = np.logaddexp(right, np.log(_WRONG_LABELS / n_classes)).sum()
         return _PRIOR_WEIGHT * np.log(exponent / _USUAL_EXPONENT) ** 2 - likelihood
 

@@ -4,7 +4,6 @@ from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import log_softmax
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import GroupKFold
 from sklearn.utils import Tags
@@ -23,23 +22,25 @@ from .._engine.validation import (
 from .._utils.fields import INPUT_FIELDS, SHAPE, Fields, array, labels, of
 from .._utils.memory import require_memory
 from .._utils.types import Array
-from ._class_scores import fit_exponent, log_probabilities, set_distances
-from ._scoring import AccuracyMixin
+from ._class_scores import fit_exponent, log_probabilities, set_distances, vote
+from ._scoring import AccuracyMixin, comparable
 from ._search import Search, as_rows
 
 _MAX_NEIGHBORS_TRIED = 10
 _MAX_FOLDS = 12  # up to so many groups are left out singly; more share folds, to bound the cost
-_TIE_BREAK = 1e-9  # a lead in log probability that rounding cannot undo
 
 
-def vote(labels: Array) -> Array:
-    """The commonest label of each row. A tie goes to the one that comes first, the nearest."""
-    if labels.shape[1] == 1:
-        return labels[:, 0]
-    rows = np.arange(len(labels))
-    ballots = labels + rows[:, None] * (labels.max() + 1)
-    _, which, counts = np.unique(ballots, return_inverse=True, return_counts=True)
-    return labels[rows, counts[which].argmax(axis=1)]
+def _nearest_in_other_groups(rows: Array, groups: Any) -> Array:
+    """The indices of each row's nearest rows, among those of the other folds of groups."""
+    n_groups = len(np.unique(groups))
+    if n_groups < 2:
+        raise ValueError('n_neighbors="cv" leaves out whole groups, so it needs at least two')
+    folds = list(GroupKFold(min(n_groups, _MAX_FOLDS)).split(rows, groups=groups))
+    k = min(_MAX_NEIGHBORS_TRIED, *(len(train) for train, _ in folds))
+    nearest = np.empty((len(rows), k), np.intp)
+    for train, test in folds:
+        nearest[test] = train[_core.nearest(rows[train], rows[test], k, False)[1]]
+    return nearest
 
 
 class NearestNeighborClassifier(AccuracyMixin, BaseEstimator):
@@ -123,15 +124,12 @@ class NearestNeighborClassifier(AccuracyMixin, BaseEstimator):
             16 * len(samples) * samples.size, "The gallery", "Project the samples first."
         )
         self.cosine_ = self.metric == "cosine"
-        self.gallery_ = np.asarray(
-            samples.map(partial(as_rows, precision=samples.precision, cosine=self.cosine_))
-        )
+        rows = partial(as_rows, precision=samples.precision, cosine=self.cosine_)
+        self.gallery_ = np.asarray(samples.map(rows))
         self.classes_, self.labels_ = targets.classes, targets.y_encoded
         self._prepare()
-        cross_validate = self.n_neighbors == "cv"
-        self.n_neighbors_ = (
-            self._best_k(samples, groups) if cross_validate else int(self.n_neighbors)
-        )
+        k = self._best_k(samples, groups) if self.n_neighbors == "cv" else self.n_neighbors
+        self.n_neighbors_ = int(k)
         return self
 
     def kneighbors(self, X: Any, n_neighbors: int | None = None) -> tuple[Array, Array]:
@@ -145,7 +143,7 @@ class NearestNeighborClassifier(AccuracyMixin, BaseEstimator):
         check_number(
             "n_neighbors", n_neighbors, 1, len(self.labels_), integer=True, options=(None,)
         )
-        found = probes.map(partial(self._search.nearest, k=n_neighbors or self.n_neighbors_))
+        found = probes.persist(partial(self._search.nearest, k=n_neighbors or self.n_neighbors_))
         distances, indices = map(np.asarray, found)
         return self._search.in_metric(distances), indices
 
@@ -202,9 +200,8 @@ class NearestNeighborClassifier(AccuracyMixin, BaseEstimator):
             From 1. A label that was not in `fit` comes after all the classes.
         """
         probes = self._probes(X)
-        index = {name: i for i, name in enumerate(self.classes_.tolist())}
-        truth = np.array([index.get(name, -1) for name in as_labels(y, len(probes)).tolist()])
-
+        index = {name: i for i, name in enumerate(comparable(self.classes_))}
+        truth = np.array([index.get(name, -1) for name in comparable(as_labels(y, len(probes)))])
         return np.asarray(probes.map(self._search.class_ranks, truth)[0])
 
     def set_distances(self, X: Any, sets: Any) -> Array:
@@ -258,17 +255,7 @@ class NearestNeighborClassifier(AccuracyMixin, BaseEstimator):
             itself_last = np.argsort(nearest == np.arange(n)[:, None], axis=1, kind="stable")
             nearest = np.take_along_axis(nearest, itself_last[:, :-1], axis=1)
         else:
-            folds = list(
-                GroupKFold(np.clip(len(np.unique(groups)), 2, _MAX_FOLDS)).split(
-                    self.labels_, groups=groups
-                )
-            )
-            k = min(_MAX_NEIGHBORS_TRIED, *(len(train) for train, _ in folds))
-            nearest = np.empty((n, k), np.intp)
-            for train, test in folds:
-                nearest[test] = train[
-                    _core.nearest(self.gallery_[train], self.gallery_[test], k, False)[1]
-                ]
+            nearest = _nearest_in_other_groups(self.gallery_, groups)
         voters = self.labels_[nearest]
         tried = range(1, voters.shape[1] + 1)
         return max(tried, key=lambda k: np.sum(vote(voters[:, :k]) == self.labels_), default=1)
@@ -277,13 +264,5 @@ class NearestNeighborClassifier(AccuracyMixin, BaseEstimator):
         return np.asarray(probes.map(partial(self._search.nearest, k=k))[1])
 
     def _log_probabilities(self, probes: Blocks) -> Array:
-        distances = np.asarray(probes.map(self._search.class_distances))
-        scores = log_probabilities(distances, self._exponent())
-        voters = self.labels_[self._neighbors(probes, self.n_neighbors_)]
-        rows = np.arange(len(scores))
-        if self.n_neighbors_ > 1:
-            votes = np.zeros(scores.shape)
-            np.add.at(votes, (rows[:, None], voters), 1)
-            np.log(votes + np.exp(scores), out=scores, where=votes > 0)
-        scores[rows, vote(voters)] += _TIE_BREAK
-        return log_softmax(scores, axis=1)
+        score = partial(log_probabilities, self._search, self._exponent(), self.n_neighbors_)
+        return np.asarray(probes.map(score))

@@ -12,11 +12,11 @@ from .._utils.types import Array
 def accuracy(predicted: Any, y: Any, sample_weight: Any = None) -> float:
     """The share of equal labels. Bytes, as h5py gives them, equal the text that they encode."""
     predicted = np.asarray(predicted)
-    right = _comparable(predicted) == _comparable(as_labels(y, len(predicted)))
+    right = comparable(predicted) == comparable(as_labels(y, len(predicted)))
     return float(np.average(right, weights=sample_weight))
 
 
-def _comparable(labels: Array) -> Array:
+def comparable(labels: Array) -> Array:
     """As Python's objects, which are exact for huge integers."""
     items = (
         x.decode(errors="surrogateescape") if isinstance(x, bytes) else x for x in labels.tolist()
