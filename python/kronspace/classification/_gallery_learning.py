@@ -8,6 +8,8 @@ from sklearn.base import clone
 
 from .. import _core
 from .._engine.linalg import require_solvable
+from .._engine.screening import usable_rows
+from .._engine.validation import as_blocks, as_targets
 from .._utils.progress import stage
 from .._utils.types import Array
 from ..projections import Whiten
@@ -19,6 +21,9 @@ from ._thresholds import MIN_TO_CALIBRATE, Scoring
 
 _FOLDS = 5
 _FEW = 3  # features a row, from which a low-rank whitening is the quicker and the smaller
+
+_UNKNOWN_FEATURES = {"agreement": 0.8}
+"""Until it is measured, features may agree as well as a network's, so the threshold stays high."""
 
 
 class Lesson(NamedTuple):
@@ -32,15 +37,21 @@ class Lesson(NamedTuple):
 
 
 def learn(people: Sequence[Person], embedding: Any) -> Lesson:
-    """Fit a clone of the embedding, and whiten its features by their within-person scatter."""
+    """Fit a clone of the embedding, and whiten its features by their within-person scatter.
+
+    Gross outliers and heaps of near-copies count toward their person's sum, and nothing else.
+    """
     samples, labels = stacked(people)
     if embedding is not None:
         embedding = clone(embedding).fit(samples, labels)
-    scoring = Scoring(**getattr(embedding, "gallery_scoring", None) or {})
+    scoring = Scoring(**getattr(embedding, "gallery_scoring", _UNKNOWN_FEATURES) or {})
     copies = augmented(embedding, samples)
     sums = person_sums(copies, labels)
+    usable = usable_rows(as_blocks(copies[:, 0]), as_targets(labels, len(labels)))
+    if not usable.all():
+        copies, labels = copies[usable], labels[usable]
     counts = np.bincount(labels)
-    means = person_means(sums, counts)
+    means = person_means(sums if usable.all() else person_sums(copies, labels), counts)
 
     folds = np.arange(len(people)) % _FOLDS
     whitenings = _whitenings(copies, labels, means, folds, scoring.shrinkage)

@@ -11,6 +11,13 @@ SHIFTS = ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
 _MAX_ASYMMETRY = 0.4  # upright faces have up to 0.3, and digits about 0.7
 
 
+def shifted(faces: Array, down: int, right: int) -> Array:
+    """The images moved by so many pixels, with their edges repeated."""
+    _, height, width = faces.shape
+    rows = (np.arange(height) - down).clip(0, height - 1)
+    return faces.take(rows, axis=1).take((np.arange(width) - right).clip(0, width - 1), axis=2)
+
+
 def mirrors_keep_class(kept: Array, changed: Array, labels: Array) -> bool:
     """Whether the classes differ little in what a mirror changes, beside what it leaves."""
     _, labels, counts = np.unique(labels, return_inverse=True, return_counts=True)

@@ -11,10 +11,14 @@ from .._utils.types import SINGLE, Array
 from ..preprocessing import Gabor
 from ..preprocessing._gabor import gabor_features, mirror_parts
 from ..projections import MPCA
-from ._augmentations import SHIFTS, mirrors_keep_class
+from ._augmentations import SHIFTS, mirrors_keep_class, shifted
 
 _GABOR = {"sigma": 3.0, "offset": 0.25, "slope": 1.5, "damping": 2.0, "border": "edge"}
 _MAX_FOR_MPCA = 512  # crops; its three small factors need no more
+
+_MAX_TO_REFILTER = 512 * 32 * 32
+"""Training pixels. Filtering each shifted copy takes three times as long as shifting magnitudes.
+It varies the borders more, which gains about half a point where there are few crops."""
 
 
 class FaceEmbedding(BaseEstimator):
@@ -41,9 +45,16 @@ class FaceEmbedding(BaseEstimator):
         The steps.
     mirror_ : bool
         Whether mirror images are treated alike.
+    refilter_ : bool
+        Whether each shifted copy is filtered, or else the magnitudes of one filtering are shifted.
     """
 
-    _stored: ClassVar[Fields] = {"gabor_": of(Gabor), "mpca_": of(MPCA), "mirror_": of(bool)}
+    _stored: ClassVar[Fields] = {
+        "gabor_": of(Gabor),
+        "mpca_": of(MPCA),
+        "mirror_": of(bool),
+        "refilter_": of(bool),
+    }
 
     sample_noun: ClassVar[str] = "image"
 
@@ -63,7 +74,7 @@ class FaceEmbedding(BaseEstimator):
 
     def fit(self, X: Array, y: Array) -> Self:
         """Learn from crops that are sorted by their labels."""
-        some = _spread(y)
+        some, self.refilter_ = _spread(y), X.size <= _MAX_TO_REFILTER
         self.gabor_ = Gabor(**self.gabor or _GABOR)
         tensors = gabor_features(self.gabor_, _pixels(X[some]))[:, 0]
         kept, changed = mirror_parts(tensors, self.gabor_.orientations)
@@ -81,7 +92,9 @@ class FaceEmbedding(BaseEstimator):
 
     def augment(self, X: Array) -> Array:
         """The features of each shifted copy, `(n_crops, n_shifts, n_features)`."""
-        return self._features(X, self.shifts)
+        if not self.refilter_:
+            return self._features(X, self.shifts)
+        return np.stack([self.transform(shifted(X, *shift)) for shift in self.shifts], axis=1)
 
     def _features(self, X: Array, shifts: Sequence[tuple[int, int]]) -> Array:
         cores = gabor_features(

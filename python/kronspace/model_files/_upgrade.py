@@ -50,7 +50,7 @@ def _gallery(rate: float, old: dict[str, Any]) -> Record:
     is_lone = len(counts) == 1
 
     recipe = {"gabor": old["gabor_"].get_params(), "ranks": _RANKS, "shifts": _SHIFTS}
-    steps = {name: old[name] for name in ("gabor_", "mpca_", "mirror_")}
+    steps = {name: old[name] for name in ("gabor_", "mpca_", "mirror_")} | {"refilter_": True}
     state = {name: old[name] for name in ("classes_", "counts_", "stranger_scores_")} | {
         "sample_shape_": _FACE_SHAPE,
         "embedding_": Record("FaceEmbedding", recipe, steps),

@@ -100,7 +100,9 @@ class Values(BaseEstimator):
         self.mean_, self.mpca_ = X.mean(axis=0), None
         if self.ranks != X.shape[1:] and varies(X):
             n_fibres = X.size // np.array(X.shape[1:])  # no mode has more directions than these
-            self.mpca_ = MPCA(np.minimum(self.ranks, n_fibres).tolist(), max_iter=0).fit(self.transform(X))
+            self.mpca_ = MPCA(np.minimum(self.ranks, n_fibres).tolist(), max_iter=0).fit(
+                self.transform(X)
+            )
         return self
 
     def transform(self, X: Array) -> Array:
