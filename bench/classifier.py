@@ -3,7 +3,7 @@
     KRONSPACE_DATA=FOLDER python bench/classifier.py accuracy [--cache FOLDER] [--quick] [SET ...]
     KRONSPACE_DATA=FOLDER python bench/classifier.py speed [--quick]
 
-scikit-learn's side of `accuracy` takes some ten minutes; `--cache` keeps its results. `speed`
+scikit-learn's side of `accuracy` takes some five minutes; `--cache` keeps its results. `speed`
 times the fit on PIE, and on growing numbers of generated samples. `--quick` needs no data.
 """
 

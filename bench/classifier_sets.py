@@ -70,7 +70,7 @@ DEVELOPMENT = {
 UNSEEN = {
     "iris": Source(partial(table, bundled.load_iris), (5, 20)),
     "breast cancer": Source(partial(table, bundled.load_breast_cancer), (5, 50)),
-    "USF gait": Source(partial(research, "gait/Gal.mat"), (1, 3), images=True),
+    "USF gait": Source(partial(research, "gait/Gal.mat"), (3, 6), images=True),
     "generated Tucker": Source(tucker, (5, 20)),
     "generated waves": Source(waves, (5, 20)),
 }

@@ -54,13 +54,17 @@ class Member(NamedTuple):
 def make_members(order: int, n_classes: int) -> dict[str, Member]:
     """The members for such a task. Means cannot overfit, and images nearly always have texture."""
     whiten = partial(Whiten, robust=False)
-    margin = [WhitenModes(), MarginProjection(sigma=np.inf, robust=False)]
-    discriminant = margin if order > 1 else [whiten()]
+    margin = partial(MarginProjection, sigma=np.inf, robust=False)  # in linear time
     scorer = laplace_ridge if n_classes < MANY_CLASSES else NearestMean
-    return {
+    members = {
         "means": Member("values", make_pipeline(NearestMean()), 4),
         "kernel": Member("cores", make_pipeline(whiten(MILD), gaussian_ridge()), 1),
-        "discriminant": Member("cores", make_pipeline(*discriminant, scorer()), 1),
+    }
+    if order == 1:
+        return members | {"whitened": Member("cores", make_pipeline(whiten(), scorer()), 1)}
+    return members | {
+        "margin": Member("cores", make_pipeline(margin(), scorer()), 0.5),
+        "whitened": Member("cores", make_pipeline(WhitenModes(), margin(), scorer()), 0.5),
         "power": Member("power", make_pipeline(whiten(MILD), scorer()), 0.2),
         "texture": Member("texture", make_pipeline(whiten(), scorer()), 4),
     }
@@ -69,7 +73,7 @@ def make_members(order: int, n_classes: int) -> dict[str, Member]:
 class TensorClassifier(AccuracyMixin, BaseEstimator):
     """The classifier to try first, for samples of any order and from one sample per class.
 
-    It blends five classifiers, its members. Their weights are fitted by cross-validation on the
+    It blends up to six classifiers, its members. Their weights are fitted by cross-validation on the
     training set, which also calibrates the probabilities. It decides by itself whether the
     entries need a common unit and the samples a common length, and it leaves gross outliers and
     heaps of near-copies out of the fit. There is nothing to tune, and nothing is left to chance.
@@ -84,8 +88,8 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
     weights_ : dict
-        Each member's share of the blend: "means", "kernel", "discriminant", "power" and "texture".
-        Those that do not suit the samples, or that add nothing, are absent.
+        Each member's share of the blend: "means", "kernel", "margin", "whitened", "power" and
+        "texture". Those that do not suit the samples, or that add nothing, are absent.
     units_ : ndarray
         What each entry is divided by, in the shape of a sample without its modes of size 1.
     unit_length_ : bool

@@ -1,0 +1,232 @@
+"""TensorClassifier as its users meet it. The parts have their oracles in test_blend.py."""
+
+import dask.array as da
+import numpy as np
+import pytest
+import sklearn
+from sklearn.datasets import load_digits, load_wine, make_circles
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import GroupKFold, cross_validate
+from sklearn.neighbors import KNeighborsClassifier
+
+import kronspace as ks
+from kronspace.classification._blend import members, views
+
+
+def halves(X, y, per_class):
+    train = np.concatenate([np.flatnonzero(y == k)[:per_class] for k in np.unique(y)])
+    test = np.setdiff1d(np.arange(len(y)), train)[:600]
+    return X[train], y[train], X[test], y[test]
+
+
+def shuffled(X, y):
+    order = np.random.default_rng(0).permutation(len(y))
+    return X[order], y[order]
+
+
+DIGITS = halves(*shuffled(load_digits().images, load_digits().target), 10)
+WINE = halves(*shuffled(*load_wine(return_X_y=True)), 10)
+both_sets = pytest.mark.parametrize("split", [DIGITS, WINE], ids=["digits", "wine"])
+
+
+def noisy(shape, signal, n_classes=3, n=600):
+    """Each class has a random mean, in white noise."""
+    random, y = np.random.default_rng(0), np.arange(n) % n_classes
+    return signal * random.normal(size=(n_classes, *shape))[y] + random.normal(size=(n, *shape)), y
+
+
+def accuracy(X, y, probes, truth):
+    return ks.TensorClassifier().fit(X, y).score(probes, truth)
+
+
+def neighbor_accuracy(X, y, probes, truth):
+    neighbor = KNeighborsClassifier(1).fit(X.reshape(len(X), -1), y)
+    return neighbor.score(probes.reshape(len(probes), -1), truth)
+
+
+def overconfidence(model, probes, truth):
+    return model.predict_proba(probes).max(axis=1).mean() - model.score(probes, truth)
+
+
+@both_sets
+def test_it_beats_the_nearest_neighbor_and_knows_how_often(split):
+    leads, excesses = [], []
+    for start in range(0, 50, 10):
+        few = halves(split[2][start:], split[3][start:], 5)
+        model = ks.TensorClassifier().fit(*few[:2])
+        leads.append(model.score(*few[2:]) - neighbor_accuracy(*few))
+        excesses.append(overconfidence(model, *few[2:]))
+    assert np.mean(leads) > 0.015
+    assert abs(np.mean(excesses)) < 0.07
+    assert sum(model.weights_.values()) == pytest.approx(1)
+
+
+def test_it_beats_the_nearest_neighbor_on_faces(data):
+    faces = ks.datasets.load(data / "yale/Yale_32x32.mat")
+    split = halves(faces.X, faces.y, 3)
+    assert accuracy(*split) > neighbor_accuracy(*split) + 0.2
+
+
+def test_without_signal_it_gives_the_frequencies_of_the_classes():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(800, 6, 5)), random.choice(3, 800, p=[0.6, 0.3, 0.1])
+    p = ks.TensorClassifier().fit(X[:400], y[:400]).predict_proba(X[400:])
+    assert np.abs(p - np.bincount(y[:400]) / 400).mean() < 0.05
+
+
+def test_classes_that_differ_only_in_the_covariance_of_their_channels():
+    X, y = noisy((4, 100), signal=0)
+    X[:, 0] = (X[:, 0] + (y[:, None] - 1) * X[:, 1]) / np.hypot(1, y[:, None] - 1)
+    model = ks.TensorClassifier().fit(X[:30], y[:30])
+    assert model.score(X[30:], y[30:]) > 0.95
+    assert max(model.weights_, key=model.weights_.get) == "power"
+
+
+def test_classes_that_no_plane_separates():
+    assert accuracy(*halves(*make_circles(600, noise=0.1, factor=0.5, random_state=0), 30)) > 0.95
+
+
+@both_sets
+@pytest.mark.parametrize("fault", ["hot pixel", "another scale", "near-copies"])
+def test_faults_in_the_training_set_are_left_out(split, fault):
+    X, y = split[0].copy(), split[1]
+    if fault == "hot pixel":
+        X[3].flat[7] = 65535
+    elif fault == "another scale":
+        X[3] *= 257
+    else:
+        jitter = 0.05 * X.std(axis=0) * np.random.default_rng(0).normal(size=(2000, *X.shape[1:]))
+        X, y = np.r_[X, X[3] + jitter], np.r_[y, [y[3]] * 2000]
+    model = ks.TensorClassifier().fit(X, y)
+    assert model.score(*split[2:]) > accuracy(*split) - 0.03
+    assert len(model.left_out_) > 1900 if fault == "near-copies" else 3 in model.left_out_
+
+
+@both_sets
+@pytest.mark.parametrize("change", ["units", "offset", "tiny", "constant entries"])
+def test_the_form_of_the_values_hardly_matters(split, change):
+    X, y, probes, truth = split
+    units = 10 ** np.random.default_rng(0).uniform(-3, 3, X.shape[1:])
+    apply = {
+        "units": lambda X: X * units,
+        "offset": lambda X: X + 1e9,
+        "tiny": lambda X: X * 1e-100,
+        "constant entries": lambda X: np.concatenate([X, np.full_like(X, 7)], axis=-1),
+    }[change]
+    assert accuracy(apply(X), y, apply(probes), truth) > accuracy(*split) - 0.04
+
+
+def test_unit_length_is_taken_only_where_it_helps():
+    X, y = noisy((20,), signal=0.7, n=90)
+    gains = np.exp(np.random.default_rng(1).normal(scale=0.5, size=(90, 1)))
+    assert ks.TensorClassifier().fit((X + 10) * gains, y).unit_length_
+    assert not ks.TensorClassifier().fit((X + 10) * (1 + y[:, None]), y).unit_length_
+
+
+def test_groups_keep_the_confidence_honest():
+    """Each subject has one label and a signature of its own, which says nothing of a new one."""
+    X, subjects = noisy((5, 6), signal=2, n_classes=62, n=496)
+    y, seen = subjects % 2, subjects < 31
+    ignored = ks.TensorClassifier().fit(X[seen], y[seen])
+    honoured = ks.TensorClassifier().fit(X[seen], y[seen], [f"s{s}" for s in subjects[seen]])
+    assert overconfidence(ignored, X[~seen], y[~seen]) > 0.2
+    assert honoured.predict_proba(X[~seen]).max(axis=1).mean() < 0.65
+
+
+def test_groups_that_cannot_be_held_out_are_ignored():
+    X, y, probes, _ = WINE
+    expected = ks.TensorClassifier().fit(X, y).predict_proba(probes)
+    for groups in (np.zeros(len(y)), y):
+        found = ks.TensorClassifier().fit(X, y, groups).predict_proba(probes)
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_groups_are_routed():
+    X, y = noisy((4, 3), signal=0.5, n=90)
+    groups = np.arange(90) // 9
+    with sklearn.config_context(enable_metadata_routing=True, transform_output="pandas"):
+        model = ks.TensorClassifier().set_fit_request(groups=True)
+        kept = {"return_estimator": True, "return_indices": True, "error_score": "raise"}
+        runs = cross_validate(model, X, y, cv=GroupKFold(2), params={"groups": groups}, **kept)
+    train = runs["indices"]["train"][0]
+    routed = runs["estimator"][0].weights_
+    assert routed == ks.TensorClassifier().fit(X[train], y[train], groups[train]).weights_
+    assert routed != ks.TensorClassifier().fit(X[train], y[train]).weights_
+
+
+@pytest.mark.parametrize("extra", [[], [1], [1, 2, 3, 4, 5, 6, 7]], ids=len)
+def test_classes_of_one_sample(extra):
+    rows = [*range(0, 100, 10), *extra]
+    split = DIGITS[0][rows], DIGITS[1][rows], *DIGITS[2:]
+    assert accuracy(*split) > neighbor_accuracy(*split) - 0.02
+
+
+def test_a_small_class_is_not_lost_among_many_dimensions():
+    X, y = noisy((2000,), signal=0.3, n_classes=2, n=200)
+    rows = np.r_[0:80:2, 1, 3]
+    assert ks.TensorClassifier().fit(X[rows], y[rows]).score(X[81::2], y[81::2]) > 0.9
+
+
+@pytest.mark.parametrize("shape", [(1,), (1, 1), (7, 1), (2, 2, 2, 2, 2), (9, 8, 3), (3, 300)])
+def test_any_shape(shape):
+    X, y = noisy(shape, signal=0, n=60)
+    assert accuracy(*halves((X.T + 10 * y).T, y, 4)) == 1
+
+
+def test_many_classes():
+    X, y = noisy((20,), signal=2, n_classes=300, n=1200)
+    X[:, :5] *= np.random.default_rng(1).normal(scale=5, size=(1200, 5))
+    split = halves(X, y, 3)
+    lda = LinearDiscriminantAnalysis().fit(*split[:2])
+    assert accuracy(*split) > lda.score(*split[2:]) - 0.015
+
+
+def test_past_the_limits_it_still_learns(monkeypatch):
+    monkeypatch.setattr(members, "MAX_LANDMARKS", 64)
+    for limit in ("MAX_HELD_VALUES", "MAX_WHITENED_VALUES", "MIN_REDUCED_SIZE"):
+        monkeypatch.setattr(views, limit, 40)
+    model = ks.TensorClassifier().fit(*DIGITS[:2])
+    assert model.views_["cores"].mpca_.ranks_ == (6, 6)
+    assert model.score(*DIGITS[2:]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("convert", "sample_shape"),
+    [
+        (lambda X: X.astype(np.uint8), None),
+        (lambda X: X[:, None, :, :, None], None),
+        (lambda X: X.reshape(len(X), -1), (8, 8)),
+        (lambda X: da.from_array(X, chunks=(40, 8, 8)), None),
+    ],
+    ids=["uint8", "modes of size 1", "flat", "dask"],
+)
+def test_other_forms_of_the_samples_give_the_same_answers(convert, sample_shape):
+    X, y, probes, _ = DIGITS
+    model = ks.TensorClassifier(sample_shape=sample_shape).fit(convert(X), y)
+    expected = ks.TensorClassifier().fit(X, y).predict_proba(probes[:80])
+    np.testing.assert_allclose(model.predict_proba(convert(probes[:80])), expected, atol=1e-5)
+
+
+def test_an_answer_does_not_depend_on_its_batch():
+    model, probes = ks.TensorClassifier().fit(*DIGITS[:2]), DIGITS[2]
+    alone = [model.predict_proba(probe[None])[0] for probe in probes[:5]]
+    batch = np.r_[probes[:5], 1000 * probes, -probes]
+    np.testing.assert_allclose(model.predict_proba(batch)[:5], alone, atol=1e-5)
+
+
+def test_bad_input_is_named_and_changes_nothing():
+    X, y, probes, _ = DIGITS
+    model = ks.TensorClassifier().fit(X, y)
+    expected, holed = model.predict_proba(probes), X.copy()
+    holed[42, 1, 1] = np.nan
+    for call, message in [
+        (lambda: model.fit(holed[:, :4], y), "sample 42"),
+        (lambda: model.predict(holed), "sample 42"),
+        (lambda: model.fit(0 * X, y), "all equal"),
+        (lambda: model.fit(X, 0 * y), "only one class"),
+        (lambda: model.fit(X, y, groups=[1, 2]), "groups must have one entry for each"),
+        (lambda: model.predict(X[0]), r"pass X\[None\]"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
+    np.testing.assert_array_equal(model.predict_proba(probes), expected)
