@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 from sklearn.svm import SVC
 
-from classifier_sets import DEVELOPMENT, SOURCES, UNSEEN, load, split
+from classifier_sets import DEVELOPMENT, GENERATED, SOURCES, UNSEEN, load, split
 from kronspace import TensorClassifier
 from measure import machine, once, race
 
@@ -115,5 +115,5 @@ if __name__ == "__main__":
     else:
         chosen = options.sets or (["digits", "wine"] if options.quick else [])
         seeds = range(2 if options.quick else N_SPLITS)
-        for names in [chosen] if chosen else [DEVELOPMENT, UNSEEN]:
+        for names in [chosen] if chosen else [DEVELOPMENT, GENERATED, UNSEEN]:
             accuracy_table(names, seeds, Memory(options.cache, verbose=0))

@@ -46,6 +46,23 @@ def waves():
     return channels * np.array([1e-2, 1, 30, 1e3])[:, None], y, None
 
 
+def counts():
+    """Poisson counts, whose rates are a shared background and a rank-one tensor for each class."""
+    random, y = np.random.default_rng(0), np.arange(1200) % 5
+    patterns = np.einsum("ci,cj,ck->cijk", *(random.random((5, size)) for size in (7, 9, 5)))
+    rates = random.gamma(2, size=(7, 9, 5)) + 2 * random.random((len(y), 1, 1, 1)) * patterns[y]
+    return random.poisson(rates), y, None
+
+
+def shapes():
+    """Noisy images of an ellipse at a random place, in one of four proportions."""
+    random, y = np.random.default_rng(0), np.arange(1200) % 4
+    centers = random.uniform(9, 15, (len(y), 2, 1, 1))
+    radii = np.array([[5, 5], [4, 6], [6, 4], [3, 7]])[y, :, None, None]
+    inside = np.square((np.indices((24, 24)) - centers) / radii).sum(axis=1) < 1
+    return inside + 0.5 * random.random(inside.shape), y, None
+
+
 class Source(NamedTuple):
     load: Callable  # gives the samples, their labels, and their groups or None
     sizes: tuple[int, int]  # training samples per class
@@ -67,16 +84,22 @@ DEVELOPMENT = {
 }
 """The sets on which the classifier's recipe was chosen, with other splits."""
 
+GENERATED = {
+    "generated Tucker": Source(tucker, (5, 20)),
+    "generated waves": Source(waves, (5, 20)),
+}
+"""Two of the generated problems that also shaped it."""
+
 UNSEEN = {
     "iris": Source(partial(table, bundled.load_iris), (5, 20)),
     "breast cancer": Source(partial(table, bundled.load_breast_cancer), (5, 50)),
     "USF gait": Source(partial(research, "gait/Gal.mat"), (3, 6), images=True),
-    "generated Tucker": Source(tucker, (5, 20)),
-    "generated waves": Source(waves, (5, 20)),
+    "generated counts": Source(counts, (5, 20)),
+    "generated shapes": Source(shapes, (5, 20), images=True),
 }
 """Sets that had no part in that choice."""
 
-SOURCES = DEVELOPMENT | UNSEEN
+SOURCES = DEVELOPMENT | GENERATED | UNSEEN
 
 
 @cache

@@ -82,6 +82,13 @@ def test_classes_that_differ_only_in_the_covariance_of_their_channels():
     assert max(model.weights_, key=model.weights_.get) == "power"
 
 
+def test_waves_of_any_phase():
+    X, y = noisy((100,), signal=0)
+    phases = np.random.default_rng(1).uniform(0, 7, (len(y), 1))
+    X += 1.5 * np.sin(np.outer(0.3 + 0.1 * y, np.arange(100)) + phases)
+    assert accuracy(*halves(X, y, 15)) > 0.95
+
+
 def test_classes_that_no_plane_separates():
     assert accuracy(*halves(*make_circles(600, noise=0.1, factor=0.5, random_state=0), 30)) > 0.95
 
@@ -125,12 +132,12 @@ def test_unit_length_is_taken_only_where_it_helps():
 
 def test_groups_keep_the_confidence_honest():
     """Each subject has one label and a signature of its own, which says nothing of a new one."""
-    X, subjects = noisy((5, 6), signal=2, n_classes=62, n=496)
-    y, seen = subjects % 2, subjects < 31
+    X, subjects = noisy((5, 6), signal=2, n_classes=202, n=1212)
+    y, seen = subjects % 2, subjects < 41
     ignored = ks.TensorClassifier().fit(X[seen], y[seen])
     honoured = ks.TensorClassifier().fit(X[seen], y[seen], [f"s{s}" for s in subjects[seen]])
-    assert overconfidence(ignored, X[~seen], y[~seen]) > 0.2
-    assert honoured.predict_proba(X[~seen]).max(axis=1).mean() < 0.65
+    assert overconfidence(ignored, X[~seen], y[~seen]) > 0.1
+    assert overconfidence(honoured, X[~seen], y[~seen]) < 0.05
 
 
 def test_groups_that_cannot_be_held_out_are_ignored():

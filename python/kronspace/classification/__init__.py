@@ -1,7 +1,7 @@
 """Estimators that give samples their labels."""
 
 # Model files find the parts of TensorClassifier here, by name.
-from ._blend.members import KernelRidge, NearestMean, WhitenModes  # noqa: F401
+from ._blend.members import KernelRidge, NearestMean, NearestSample, WhitenModes  # noqa: F401
 from ._blend.views import Power, Texture, Values  # noqa: F401
 from ._gallery import Gallery, Match
 from ._neighbors import NearestNeighborClassifier

@@ -22,7 +22,7 @@ from .._utils.progress import stage
 from .._utils.types import DOUBLE, Array
 from ..projections import MarginProjection, Whiten
 from ._blend.folds import held_out_labels, held_out_scores, make_folds, take_turns, varies
-from ._blend.members import NearestMean, WhitenModes, gaussian_ridge, laplace_ridge
+from ._blend.members import NearestMean, NearestSample, WhitenModes, gaussian_ridge, laplace_ridge
 from ._blend.scaling import choose_scaling, find_units, rescale
 from ._blend.views import make_views
 from ._blend.weights import fit_weights
@@ -57,7 +57,8 @@ def make_members(order: int, n_classes: int) -> dict[str, Member]:
     margin = partial(MarginProjection, sigma=np.inf, robust=False)  # in linear time
     scorer = laplace_ridge if n_classes < MANY_CLASSES else NearestMean
     members = {
-        "means": Member("values", make_pipeline(NearestMean()), 4),
+        "means": Member("values", make_pipeline(NearestMean()), 5),
+        "neighbor": Member("cores", make_pipeline(NearestSample(metric="cosine")), 0.6),
         "kernel": Member("cores", make_pipeline(whiten(MILD), gaussian_ridge()), 1),
     }
     if order == 1:
@@ -66,14 +67,14 @@ def make_members(order: int, n_classes: int) -> dict[str, Member]:
         "margin": Member("cores", make_pipeline(margin(), scorer()), 0.5),
         "whitened": Member("cores", make_pipeline(WhitenModes(), margin(), scorer()), 0.5),
         "power": Member("power", make_pipeline(whiten(MILD), scorer()), 0.2),
-        "texture": Member("texture", make_pipeline(whiten(), scorer()), 4),
+        "texture": Member("texture", make_pipeline(whiten(), scorer()), 5),
     }
 
 
 class TensorClassifier(AccuracyMixin, BaseEstimator):
     """The classifier to try first, for samples of any order and from one sample per class.
 
-    It blends up to six classifiers, its members. Their weights are fitted by cross-validation on the
+    It blends up to seven classifiers, its members. Their weights are fitted by cross-validation on the
     training set, which also calibrates the probabilities. It decides by itself whether the
     entries need a common unit and the samples a common length, and it leaves gross outliers and
     heaps of near-copies out of the fit. There is nothing to tune, and nothing is left to chance.
@@ -88,8 +89,8 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
     weights_ : dict
-        Each member's share of the blend: "means", "kernel", "margin", "whitened", "power" and
-        "texture". Those that do not suit the samples, or that add nothing, are absent.
+        Each member's share of the blend: "means", "neighbor", "kernel", "margin", "whitened",
+        "power" and "texture". Those that do not suit the samples, or add nothing, are absent.
     units_ : ndarray
         What each entry is divided by, in the shape of a sample without its modes of size 1.
     unit_length_ : bool

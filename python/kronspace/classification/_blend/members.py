@@ -17,6 +17,7 @@ from ..._engine.moments import class_means
 from ..._engine.validation import Targets, as_blocks
 from ..._utils.fields import Fields, array, each, of
 from ..._utils.types import DOUBLE, SINGLE, Array
+from .._neighbors import NearestNeighborClassifier
 from .folds import take_turns
 
 MAX_LANDMARKS = 2048
@@ -59,6 +60,13 @@ class NearestMean(BaseEstimator):
 
     def decision_function(self, X: Array) -> Array:
         return _core.product(X.reshape(len(X), -1), self.means_.T) + self.intercept_
+
+
+class NearestSample(NearestNeighborClassifier):
+    """Scores a class by minus the distance to its nearest sample."""
+
+    def decision_function(self, X: Array) -> Array:
+        return -self.class_distances(X)
 
 
 class KernelRidge(BaseEstimator):

@@ -10,6 +10,9 @@ from .members import laplace_ridge
 MIXED_UNITS = 8
 """Ranges that differ by more than this factor are taken to be in different units."""
 
+UNEQUAL_RANGES = 2
+"""Ranges that differ by more than this are made equal too, if that clearly helps."""
+
 EVIDENCE = 1.5
 """The standard errors by which a scaling must beat the one that is presumed."""
 
@@ -20,8 +23,8 @@ def rescale(X: Array, units: Array, unit_length: bool = False) -> Array:
     return _core.unit_length(scaled, DOUBLE).reshape(scaled.shape) if unit_length else scaled
 
 
-def find_units(X: Array, *, robust: bool = False) -> Array:
-    """What to divide each entry by: one number for all, unless their ranges are mixed.
+def find_units(X: Array, factor: float = MIXED_UNITS, *, robust: bool = False) -> Array:
+    """What to divide each entry by: one number for all, unless their ranges differ by `factor`.
 
     A unit is shared by all the entries with one index of a mode, such as a channel, if that is
     enough. `robust` passes over each entry's largest and smallest values, which may be faults.
@@ -34,9 +37,9 @@ def find_units(X: Array, *, robust: bool = False) -> Array:
     for mode in range(ranges.ndim):
         others = tuple(k for k in range(ranges.ndim) if k != mode)
         widest = (ranges / units).max(axis=others, keepdims=True)
-        if widest[widest > 0].min() < 1 / MIXED_UNITS:
+        if widest[widest > 0].min() < 1 / factor:
             units *= np.where(widest > 0, widest, 1)
-    if np.median((ranges / units)[ranges > 0]) < 1 / MIXED_UNITS:
+    if np.median((ranges / units)[ranges > 0]) < 1 / factor:
         return np.where(ranges > 0, ranges, units)
     return units
 
@@ -61,7 +64,8 @@ def choose_scaling(X: Array, y: Array, groups: Array) -> tuple[Array, bool]:
     def clearly(gains: Array) -> bool:
         return bool(gains.mean() > EVIDENCE * gains.std() / np.sqrt(len(gains)))
 
-    presumed, one_unit = errors(units, False), np.full_like(units, units.max())
-    if np.ptp(units) and clearly(presumed - (as_given := errors(one_unit, False))):
-        units, presumed = one_unit, as_given
+    presumed = errors(units, False)
+    other = find_units(X, np.inf if np.ptp(units) else UNEQUAL_RANGES)
+    if (other != units).any() and clearly(presumed - (found := errors(other, False))):
+        units, presumed = other, found
     return units, clearly(presumed - errors(units, True))
