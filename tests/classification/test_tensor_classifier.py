@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 
 import kronspace as ks
-from kronspace.classification._blend import members, views
+from kronspace.classification._blend import members, views, weights
 
 
 def halves(X, y, per_class):
@@ -219,6 +219,15 @@ def test_an_answer_does_not_depend_on_its_batch():
     alone = [model.predict_proba(probe[None])[0] for probe in probes[:5]]
     batch = np.r_[probes[:5], 1000 * probes, -probes]
     np.testing.assert_allclose(model.predict_proba(batch)[:5], alone, atol=1e-5)
+
+
+def test_a_model_file_holds_every_member(monkeypatch, tmp_path):
+    monkeypatch.setattr(weights, "MIN_SHARE", 0)
+    X, y, probes, _ = DIGITS
+    ks.save(model := ks.TensorClassifier().fit(X, y), tmp_path / "model")
+    loaded = ks.load(tmp_path / "model")
+    assert len(loaded.weights_) == 7
+    np.testing.assert_array_equal(loaded.predict_proba(probes), model.predict_proba(probes))
 
 
 def test_bad_input_is_named_and_changes_nothing():

@@ -28,7 +28,7 @@ from ._blend.views import make_views
 from ._blend.weights import fit_weights
 from ._scoring import AccuracyMixin
 
-MILD = 0.8
+MILD_WHITENING = 0.8
 """A shrinkage that only damps the strongest directions of the within-class scatter."""
 
 MANY_CLASSES = 200
@@ -46,6 +46,8 @@ this power of the ratio. It matters only with two or three samples per class."""
 
 
 class Member(NamedTuple):
+    """One classifier of the blend, and the name of the view that it sees."""
+
     view: str
     model: Pipeline
     prior: float  # in proportion to its share when the held-out samples cannot tell
@@ -59,14 +61,14 @@ def make_members(order: int, n_classes: int) -> dict[str, Member]:
     members = {
         "means": Member("values", make_pipeline(NearestMean()), 5),
         "neighbor": Member("cores", make_pipeline(NearestSample(metric="cosine")), 0.6),
-        "kernel": Member("cores", make_pipeline(whiten(MILD), gaussian_ridge()), 1),
+        "kernel": Member("cores", make_pipeline(whiten(MILD_WHITENING), gaussian_ridge()), 1),
     }
     if order == 1:
         return members | {"whitened": Member("cores", make_pipeline(whiten(), scorer()), 1)}
     return members | {
         "margin": Member("cores", make_pipeline(margin(), scorer()), 0.5),
         "whitened": Member("cores", make_pipeline(WhitenModes(), margin(), scorer()), 0.5),
-        "power": Member("power", make_pipeline(whiten(MILD), scorer()), 0.2),
+        "power": Member("power", make_pipeline(whiten(MILD_WHITENING), scorer()), 0.2),
         "texture": Member("texture", make_pipeline(whiten(), scorer()), 5),
     }
 
@@ -74,10 +76,10 @@ def make_members(order: int, n_classes: int) -> dict[str, Member]:
 class TensorClassifier(AccuracyMixin, BaseEstimator):
     """The classifier to try first, for samples of any order and from one sample per class.
 
-    It blends up to seven classifiers, its members. Their weights are fitted by cross-validation on the
-    training set, which also calibrates the probabilities. It decides by itself whether the
+    It blends up to seven classifiers, its members. Their weights are fitted by cross-validation on
+    the training set, which also calibrates the probabilities. It decides by itself whether the
     entries need a common unit and the samples a common length, and it leaves gross outliers and
-    heaps of near-copies out of the fit. There is nothing to tune, and nothing is left to chance.
+    heaps of near-copies out of the fit. There is nothing to tune, and a fit is repeatable.
 
     Parameters
     ----------
@@ -180,13 +182,14 @@ class TensorClassifier(AccuracyMixin, BaseEstimator):
         return rows
 
     def _fit_blend(self, views: dict[str, Array], y: Array, groups: Array) -> None:
+        """Weighs the members on held-out samples, and fits those that are kept on all."""
         members = {
             name: member
             for name, member in make_members(self.units_.ndim, len(self.classes_)).items()
             if member.view in views and (name == "means" or varies(views[member.view]))
         }
         folds, scores = make_folds(y, groups), []
-        with stage("Weighing the members", len(members)) as advance:
+        with stage("Weighing the members", len(members), leaf=True) as advance:
             for member in members.values():
                 scores.append(held_out_scores(member.model, views[member.view], y, folds))
                 advance()

@@ -30,13 +30,14 @@ def take_turns(y: Array, run: int = 1) -> Array:
 def make_folds(y: Array, groups: Array) -> list[Fold]:
     """Stratified folds of whole groups, each of which trains on every class.
 
-    Where no group can be held out, as when each class lies in one, single samples are. With one
-    sample per class the one fold tests on its own training samples.
+    A class that lies wholly in one fold is never held out. If that is so of all, the groups are
+    ignored. With one sample per class, the one fold tests on its own training samples.
     """
     if np.bincount(y).max() == 1:
         return [Fold(np.arange(len(y)), take_turns(y)[:MAX_PROBES])]
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
     n_folds = min(N_FOLDS, len(first), np.bincount(y).max())
+    # The groups are dealt out like cards, in the order of their first samples' classes.
     dealt = np.argsort(np.argsort(y[first], kind="stable"))[group] % n_folds
     folds: list[Fold] = []
     for k in range(n_folds):
