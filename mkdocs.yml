@@ -6,6 +6,7 @@ theme:
 nav:
   - index.md
   - choosing.md
+  - classifier.md
   - methods.md
   - recognizer.md
   - data.md
