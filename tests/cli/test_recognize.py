@@ -1,13 +1,15 @@
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from generated_faces import labelled, people
-from kronspace import Recognizer
+from kronspace import MPCA, Recognizer, save
 
 FACES = people(7, 4)
 NAMES = ["ana", "[red]", "李"]
@@ -97,6 +99,66 @@ def test_typed_names_find_numeric_labels(cli, tmp_path):
     assert cli("forget", model, "0")[0] == 0
     loaded = Recognizer.load(model)
     assert (loaded.classes_.tolist(), loaded.counts_.tolist()) == ([1, 2, 12, "ana"], [8, 4, 4, 4])
+
+
+def test_enroll_starts_a_model_and_counts_an_image_once(cli, tmp_path):
+    model, ana = tmp_path / "model", write(tmp_path / "ana", FACES[0, :3])
+    assert f"(3 new images); started {model}: 1 person" in cli("enroll", model, "ana", ana)[1]
+    assert "2 people" in cli("enroll", model, "bo", write(tmp_path / "bo", FACES[1, :3]))[1]
+    assert "(0 new images)" in cli("enroll", model, "ana", ana)[1]
+    assert Recognizer.load(model).predict(FACES[:2, 3]).tolist() == ["ana", "bo"]
+
+
+def test_enroll_refuses_other_people_unless_forced(cli, model, tmp_path):
+    for name, images, cause in [
+        ("ana", write(tmp_path / "new", FACES[2, 3:]), "seem to show '李'"),
+        ("everyone", tmp_path / "people", "several folders of images ([red], ana, 李)"),
+    ]:
+        before = model.read_bytes()
+        status, _, err = cli("enroll", model, name, images)
+        assert (status, model.read_bytes()) == (1, before)
+        assert cause in err
+        assert "--force" in err
+        assert cli("enroll", model, name, images, "--force")[0] == 0
+        assert model.read_bytes() != before
+
+
+@pytest.mark.parametrize(
+    ("change", "loss"),
+    [
+        (lambda model: model.enroll(FACES[3], "Zoë"), "lose Zoë"),
+        (lambda model: model.enroll(FACES[0, 3], "ana"), "lose images of ana"),
+        (lambda model: model.forget("李"), "add 李, who may have been forgotten"),
+        (lambda model: model.calibrate(people(40, 1)[10:, 0]), "lose its calibration"),
+        (lambda model: model.set_params(false_accept_rate=0.01), "--false-accept-rate of 0.01"),
+        (lambda model: MPCA(), "holds a MPCA"),
+    ],
+)
+def test_train_loses_and_undoes_nothing_unless_forced(cli, model, tmp_path, change, loss):
+    save(change(Recognizer.load(model)), model)
+    before = model.read_bytes()
+    status, _, err = cli("train", tmp_path / "people", "-o", model)
+    assert (status, model.read_bytes()) == (1, before)
+    assert loss in err
+    assert "--force" in err
+    assert "3 people, 9 images" in cli("train", tmp_path / "people", "-o", model, "--force")[1]
+
+
+def test_train_replaces_a_model_whose_changes_are_in_the_data(cli, model, tmp_path):
+    folder = tmp_path / "people"
+    cli("enroll", model, "Zoë", write(folder / "Zoë", FACES[3]))
+    write(folder / "new", FACES[4])
+    assert "5 people" in cli("train", folder, "-o", model)[1]
+    cli("forget", model, "ana")
+    shutil.rmtree(folder / "ana")
+    assert "4 people" in cli("train", folder, "-o", model)[1]
+    Image.fromarray(FACES[1, 3]).save(folder / "[red]" / "0.png")  # as many images, but another
+    assert "lose images of [red]" in cli("train", folder, "-o", model)[2]
+
+
+def test_train_names_the_people_of_format_1_that_it_would_lose(cli, model, tmp_path):
+    shutil.copyfile(Path(__file__).parents[1] / "models/v1/recognizer.model", model)
+    assert "would lose =1+1, Zoë." in cli("train", tmp_path / "people", "-o", model)[2]
 
 
 def test_enroll_commands_at_once_lose_no_one(model, tmp_path):

@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from .. import _core
 from .._engine.linalg import require_solvable
+from .._engine.moments import moments
 from .._engine.screening import usable_rows
 from .._engine.validation import as_blocks, as_targets
 from .._utils.progress import stage
@@ -84,17 +85,18 @@ def _whitenings(
     _, n_copies, size = copies.shape
     rows, labels = copies.reshape(-1, size), labels.repeat(n_copies)
     left_out = [folds[labels] == fold for fold in range(-1, folds.max() + 1)]
-    if _FEW * len(rows) < size:
+    if _FEW * len(rows) < size or (copies[:, 0] == rows[0]).all():
         return (_low_rank(rows[~out], labels[~out], shrinkage) for out in left_out)
 
     # The within-person scatter is a sum over people, so one pass gives it for every fold.
     require_solvable(size, "The within-person scatter", "Use fewer features.")
+    precision = moments(as_blocks(copies[:, 0])).precision
 
     def scatter(chosen: Array) -> Any:
         indices = np.flatnonzero(chosen)
         if not len(indices):
             return 0
-        residuals = _core.residuals(rows, means, rows.dtype, labels=labels[indices], rows=indices)
+        residuals = _core.residuals(rows, means, precision, labels=labels[indices], rows=indices)
         return _core.gram(residuals.T)
 
     parts = [scatter(out) for out in left_out]

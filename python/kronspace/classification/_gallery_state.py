@@ -27,6 +27,7 @@ _SMALL_GALLERY = 200
 quick. Up to some 45 people, a gallery learns again for each new one."""
 
 _NEARLY = 0.8  # of the usual similarity of true matches, which most of them reach
+_STANDING_OUT = 4.5  # quartile distances above the median: three standard deviations
 _SHORTLIST = 512  # people with whom new samples are compared in full
 _GLIMPSE = 96  # leading features by which those are picked
 
@@ -110,6 +111,9 @@ class State:
         own = scoring.agreement / np.sqrt(scoring.template_share(self.roster.counts[nearest]))
         clear = self.threshold(min(CLEAR_RATE, USUAL_RATE / len(samples)))  # as many are tried
         is_named = scores > self.threshold(USUAL_RATE)
+        if scoring.usual_length == np.inf:  # nothing was measured, so all strangers may score high
+            lower, median = np.quantile(scores, [0.25, 0.5])
+            is_named &= scores > median + _STANDING_OUT * (median - lower)
         is_clear = (similarities > _NEARLY * own) & (scores > np.minimum(clear, _NEARLY * own))
         return np.where(is_named & np.isin(nearest, nearest[is_named & is_clear]), nearest, -1)
 

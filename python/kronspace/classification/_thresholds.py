@@ -25,8 +25,8 @@ class Scoring(NamedTuple):
     probe_weight: float = 0.5
     template_weight: float = 0.4
     """What a score loses for the excess of the probe, and of the template; see `penalties`."""
-    template_margin: float = 1.1
-    """By this factor a template's squared length may exceed the expected one at no cost."""
+    template_discount: float = 0.9
+    """Of a template's expected squared length: held-out samples are longer than learned ones."""
     lone_power: float = 50.0
     """One person has no others to differ from, so the plain cosine is used. For faces it lies
     near 1, and this power spreads it over the range of the usual scores."""
@@ -59,7 +59,7 @@ class Scoring(NamedTuple):
         Another camera moves all its samples the same way, away from the centre. That makes them
         alike, whoever they show, and it makes their vectors longer than usual. So does noise.
         """
-        expected = np.sqrt(self.template_margin * self.template_share(template_counts))
+        expected = np.sqrt(self.template_discount * self.template_share(template_counts))
         probes = _excess(probe_lengths / self.usual_length)
         templates = _excess(template_lengths / self.usual_length / expected)
         return self.probe_weight * probes + self.template_weight * templates

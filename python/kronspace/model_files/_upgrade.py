@@ -22,7 +22,7 @@ _SCORING = {
     # Format 1 had no penalties, and measured nothing on held-out people but their scores.
     "probe_weight": 0.0,
     "template_weight": 0.0,
-    "template_margin": 1.0,
+    "template_discount": 1.0,
     "min_default": 0.0,
     "usual_length": float("inf"),
     "agreement": 0.4,

@@ -1,0 +1,142 @@
+"""Measure what growing, a second camera and a small gallery do to the recogniser's rates.
+
+    KRONSPACE_DATA=FOLDER python bench/gallery_accuracy.py [--trials 10] [NAME ...]
+
+NAME selects the experiments whose names start with it. Each set is cropped once by a `Recognizer`,
+which aligns photographs, and the trials use galleries like that recogniser's. Everyone has five
+training images, picked at random.
+"""
+
+import argparse
+import os
+import warnings
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from recognizer_accuracy import SOURCES, accepted, named
+from scipy.ndimage import gaussian_filter
+from sklearn.base import clone
+
+from kronspace import Recognizer, datasets
+
+PHOTOGRAPHS = {"lfw": "photos/lfw_people.zip", "caltech": "photos/caltech.zip"}
+PER_PERSON = 5
+MAX_PROBES = 400  # of each kind in a trial
+
+
+@cache
+def cropped(name):
+    """The crops of each person, and an unfitted gallery for them."""
+    path = PHOTOGRAPHS.get(name) or SOURCES[name][0]
+    data = datasets.load(Path(os.environ["KRONSPACE_DATA"], path), lazy=name in PHOTOGRAPHS)
+    gallery = Recognizer().fit(data.X, data.y).gallery_
+    return [gallery.samples_of(person) for person in gallery.classes_], clone(gallery)
+
+
+def shuffled(name, rng):
+    people, gallery = cropped(name)
+    return [rng.permutation(people[k]) for k in rng.permutation(len(people))], clone(gallery)
+
+
+def training(people, first=0):
+    X = np.concatenate([crops[:PER_PERSON] for crops in people])
+    return X, np.arange(first, first + len(people)).repeat(PER_PERSON)
+
+
+def probes(people, first=0):
+    rest = [crops[PER_PERSON:][: max(5, MAX_PROBES // len(people))] for crops in people]
+    return np.concatenate(rest), np.arange(first, first + len(rest)).repeat([*map(len, rest)])
+
+
+def strangers(people, rng):
+    return rng.permutation(np.concatenate(people))[:MAX_PROBES]
+
+
+def growing(name, rng):
+    """From one person, a person at a time; compared at every size from 10 with one `fit`."""
+    people, grown = shuffled(name, rng)
+    n_known = 3 * len(people) // 4
+    others, rows = strangers(people[n_known:], rng), []
+    grown.fit(*training(people[:1]))
+    for size in range(2, n_known + 1):
+        grown.enroll(*training(people[size - 1 : size], size - 1))
+        if size >= 10:
+            at_once, own = clone(grown).fit(*training(people[:size])), probes(people[:size])
+            nearest = grown.score(*own) - at_once.score(*own)
+            rows.append(
+                [nearest, named(grown, *own) - named(at_once, *own), accepted(grown, others)]
+            )
+    return dict(zip(("nearest", "named", "accepted"), np.transpose(rows), strict=True))
+
+
+def camera(names, rng):
+    """One and then five people of the second set are enrolled in a model of the first."""
+    (people, gallery), (new, _) = (shuffled(name, rng) for name in names.split("+"))
+    gallery.fit(*training(people))
+    others, rates = strangers(new[5:], rng), {}
+    for size in range(1, 6):
+        gallery.enroll(*training(new[size - 1 : size], len(people) + size - 1))
+        if size in (1, 5):
+            rates[f"{size} accepted"] = accepted(gallery, others)
+            rates[f"{size} named"] = named(gallery, *probes(new[:size], len(people)))
+    return rates
+
+
+def small(name, rng):
+    """Too few people to calibrate."""
+    rates = {}
+    for size in (1, 2, 3, 4, 5, 9):
+        people, gallery = shuffled(name, rng)
+        gallery.fit(*training(people[:size]))
+        rates[f"{size} accepted"] = accepted(gallery, strangers(people[size:], rng))
+        rates[f"{size} named"] = named(gallery, *probes(people[:size]))
+    return rates
+
+
+def noise(name, rng):
+    """White and smooth noise, shown to galleries of several sizes."""
+    rates = {}
+    for size in (1, 2, 5, 15):
+        people, gallery = shuffled(name, rng)
+        white = rng.random((50, *people[0].shape[1:]))
+        images = np.concatenate([white, gaussian_filter(white, 2, axes=(1, 2)) ** 4])
+        rates[f"{size} accepted"] = accepted(gallery.fit(*training(people[:size])), images)
+    return rates
+
+
+EXPERIMENTS = {
+    growing: ("orl", "pie", "lfw"),
+    camera: ("pie+orl", "orl+pie", "pie+orl112", "orl112+pie", "yaleb+orl", "lfw+caltech"),
+    small: ("orl", "pie", "lfw", "caltech"),
+    noise: ("orl", "pie", "lfw", "caltech"),
+}
+
+
+def text(values):
+    """The mean over the trials in per cent, or its range over the sizes."""
+    means = 100 * np.mean(values, axis=0)
+    return f"{means:.1f}" if means.ndim == 0 else f"{means.min():.1f} to {means.max():.1f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="NAME", default=[""])
+    parser.add_argument("--trials", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=100)
+    options = parser.parse_args()
+    if "KRONSPACE_DATA" not in os.environ:
+        parser.error("set KRONSPACE_DATA to the folder of research data")
+    warnings.filterwarnings("ignore", "Too few people|The new name")
+
+    for experiment, sets in EXPERIMENTS.items():
+        for name in sets:
+            title, rng = f"{experiment.__name__}-{name}", np.random.default_rng(options.seed)
+            if title.startswith(tuple(options.names)):
+                trials = [experiment(name, rng) for _ in range(options.trials)]
+                rates = (f"{key} {text([trial[key] for trial in trials])}" for key in trials[0])
+                print(f"{title}: {'; '.join(rates)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""Recognisers of format 1 have no crops, and can still be changed."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from generated_faces import people
+from kronspace import Recognizer
+from models import make
+
+V1 = Path(make.__file__).with_name("v1")
+FACES = people(42, 3)
+
+pytestmark = pytest.mark.filterwarnings("ignore:The new name")
+
+
+@pytest.mark.parametrize("name", ["recognizer", "calibrated", "one-person"])
+def test_it_can_enroll_calibrate_and_forget(name, tmp_path):
+    model = Recognizer.load(V1 / f"{name}.model")
+    axes, count = model.whiten_.axes_, dict(zip(model.classes_, model.counts_, strict=True))["Zoë"]
+    model.enroll(FACES[0, :2], "ana").enroll(FACES[1, :2], "bo").enroll(make.PROBES[:1], "Zoë")
+    model.set_params(false_accept_rate=0.2).calibrate(FACES[2:, 0]).forget("bo")
+    model.save(tmp_path / "model")
+    loaded = Recognizer.load(tmp_path / "model")
+    assert loaded.identify(FACES[:, 2]) == model.identify(FACES[:, 2])
+    assert loaded.predict([FACES[0, 2], make.PROBES[0]]).tolist() == ["ana", "Zoë"]
+    assert loaded.counts_[loaded.classes_ == "Zoë"] == count + 1
+    assert np.mean([match.label is not None for match in loaded.identify(FACES[2:, 0])]) <= 0.2
+    assert_array_equal(loaded.whiten_.axes_, axes)
+
+
+def test_forgetting_leaves_no_mean_to_recover_a_template_from(tmp_path):
+    Recognizer.load(V1 / "recognizer.model").forget("李").save(tmp_path / "model")
+    model = Recognizer.load(tmp_path / "model")
+    others = model.sums_ / model.counts_[:, None]
+    assert_allclose(model.whiten_.mean_, others.mean(axis=0), atol=1e-6)
+
+
+def test_it_learns_again_once_everyone_has_crops():
+    model = Recognizer.load(V1 / "one-person.model").enroll(FACES[0], "ana").enroll(FACES[1], "bo")
+    with pytest.warns(UserWarning, match="Too few people"):
+        fresh = Recognizer().fit(np.concatenate(FACES[:2]), ["ana"] * 3 + ["bo"] * 3)
+    assert model.forget("Zoë").identify(FACES[:, 0]) == fresh.identify(FACES[:, 0])
