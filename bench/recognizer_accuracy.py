@@ -29,7 +29,6 @@ SOURCES = {
     "yale243": ("yale/yalefaces.zip", {}),
     "warppie": ("layouts/warpPIE10P.mat", {"shape": (55, 44), "pixel_order": "columns"}),
 }
-MOST_FOR_ALBUMS = 1000  # strangers' images shown to each small album
 
 
 @cache
@@ -88,19 +87,6 @@ def strangers(X, y, train, test, rng):
     }
 
 
-def albums(X, y, train, test, rng):
-    """Train on 1 to 5 people, too few to calibrate."""
-    rates = {}
-    for size in range(1, 6):
-        known = np.isin(y, rng.permutation(np.unique(y))[:size])
-        first, own = train[known[train]], test[known[test]]
-        model = Recognizer().fit(X[first], y[first])
-        others = rng.permutation(np.flatnonzero(~known))[:MOST_FOR_ALBUMS]
-        rates[f"{size} accepted"] = accepted(model, X[others])
-        rates[f"{size} named"] = named(model, X[own], y[own])
-    return rates
-
-
 EXPERIMENTS = {
     closed: {
         "pie": (5, 10, 20),
@@ -114,7 +100,6 @@ EXPERIMENTS = {
     },
     shifted: {"yale": (3,), "pie": (5,)},
     strangers: {"orl": (1, 5), "orl112": (5,), "yaleb": (5,), "pie": (10,)},
-    albums: {"orl": (1, 5), "orl112": (5,), "yale": (6,), "pie": (10,)},
 }
 
 

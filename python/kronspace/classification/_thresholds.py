@@ -23,7 +23,7 @@ class Scoring(NamedTuple):
     rival_weight: float = 0.75
     """The share of the second best similarity that a score loses."""
     probe_weight: float = 0.5
-    template_weight: float = 0.4
+    template_weight: float = 0.5
     """What a score loses for the excess of the probe, and of the template; see `penalties`."""
     template_discount: float = 0.9
     """Of a template's expected squared length: held-out samples are longer than learned ones."""
