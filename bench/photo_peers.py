@@ -51,8 +51,8 @@ class Network:
 
     def of_photograph(self, rgb, box):
         left, top, width, height = box or (0, 0, *rgb.shape[1::-1])
-        square = self.rectangle(left, top + height - width, left + width, top + height)
-        return np.array(self.describe(rgb, self.landmarks(rgb, square)))
+        face = self.rectangle(left, top, left + width, top + height)
+        return np.array(self.describe(rgb, self.landmarks(rgb, face)))
 
     def of_crops(self, crops):
         """For aligned 32×32 crops. Equalised, and with the mean's landmarks, it does best."""
