@@ -96,6 +96,7 @@ def server(detector, download, tmp_path, monkeypatch):
         monkeypatch.setattr(_yunet, "URL", f"http://127.0.0.1:{httpd.server_port}/file")
         monkeypatch.setattr(_yunet, "_download", download)
         monkeypatch.setattr(_yunet, "_idle", defaultdict(list))
+        monkeypatch.setattr(_yunet, "_failures", {})
         monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / name)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("KRONSPACE_MODELS")
@@ -116,7 +117,7 @@ def test_the_file_is_downloaded_once_and_again_if_damaged(portrait, server, tmp_
 
 @pytest.mark.parametrize("fault", ["other bytes", "not found", "damaged copy", "no OpenCV"])
 def test_a_missing_detector_names_both_ways_forward(server, tmp_path, monkeypatch, fault):
-    served, _ = server
+    served, requests = server
     served.write_bytes(b"something else")
     if fault == "not found":
         served.unlink()
@@ -126,6 +127,8 @@ def test_a_missing_detector_names_both_ways_forward(server, tmp_path, monkeypatc
     elif fault == "no OpenCV":
         monkeypatch.setitem(sys.modules, "cv2", None)
     remedy = {"no OpenCV": r"kronspace\[photos\]", "damaged copy": "replace"}.get(fault, "_MODELS")
-    with pytest.raises(OSError, match=f"^[^\n]*{remedy}.*detect=False.*--cropped[^\n]*$"):
-        faces_in(np.zeros((200, 200), np.uint8))
+    for _ in range(2):
+        with pytest.raises(OSError, match=f"^[^\n]*{remedy}.*detect=False.*--cropped[^\n]*$"):
+            _yunet.require_detector()
+    assert len(requests) <= 1
     assert not list(tmp_path.glob("kronspace/*"))

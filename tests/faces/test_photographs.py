@@ -204,6 +204,7 @@ def test_photographs_that_are_used_again_are_read_once(model, album):
     file = io.BytesIO(encoded(album["c08"][5]))
     photographs = as_images([file])
     first = model.identify(photographs)
+    assert [match.box for match in model.identify([file] * 8)] == [first[0].box] * 8
     file.close()
     assert model.identify(photographs) == first
 

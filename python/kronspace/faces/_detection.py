@@ -9,7 +9,7 @@ import numpy as np
 
 from .._utils.types import Array
 from ._alignment import MIRRORED, Framing, aligned, in_picture, similarity, turned_upright
-from ._yunet import require_detector, run_yunet
+from ._yunet import run_yunet
 
 _LEVELS = (128, 448, 1568)  # the picture is searched at the areas of these squares, in pixels
 _MIN_WIDTH = 12  # pixels of the narrowest face that YuNet finds reliably
@@ -44,7 +44,6 @@ def detect_faces(picture: Array, min_width: float) -> list[Detection]:
 
     The search ends once it has a face and has looked for those of `min_width` pixels.
     """
-    require_detector()
     faces: list[Detection] = []
     for level in _LEVELS:
         zoom = level / math.sqrt(picture.size)

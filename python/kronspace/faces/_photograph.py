@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import compress
@@ -16,12 +16,27 @@ from ..images import Reduced, image_name, image_size, map_images, read_reduced
 from ..preprocessing._gabor import require_brightness
 from ._alignment import Framing, aligned, similarity
 from ._detection import Detection, detect_faces
+from ._yunet import require_detector
 
 MAX_CROP_SIDE = 128
 """An image whose shorter side is no longer than this is taken for a cropped face."""
 
 FRAMING = Framing((64, 48), 0.9)
 """The recogniser's crop: from cheek to cheek, which leaves out the background."""
+
+PHOTOGRAPH_RECIPE: dict[str, Any] = {
+    "gabor": {
+        "frequencies": (2.0, 1.3, 0.85, 0.55, 0.35),
+        "sigma": 3.4,
+        "offset": 1.0,
+        "slope": 1.5,
+        "damping": 0.3,
+        "border": "edge",
+    },
+    "ranks": (16, 12, 20),
+    "mirror": True,
+}
+"""The `FaceEmbedding` of aligned faces, as chosen on half of 79 people of LFW."""
 
 _READ_SIDE = 960  # pixels to which the longer side is shrunk; twice that to find all faces
 _MIN_USEFUL_WIDTH = 24  # pixels; a narrower face can hardly be recognised
@@ -141,7 +156,23 @@ def find_faces(
     photographs: Sequence[Photograph], search: Search, framing: Framing = FRAMING
 ) -> list[list[Face]]:
     """Each photograph's faces, sought on all cores."""
-    return list(map_images(lambda each: each.faces(search, framing), photographs, "Finding faces"))
+    if len(photographs):
+        require_detector()  # once, and not in each thread
+    return map_photographs(lambda each: each.faces(search, framing), photographs, "Finding faces")
+
+
+def map_photographs(
+    function: Callable[[Photograph], Any],
+    photographs: Sequence[Photograph],
+    description: str,
+    *,
+    threads: bool = True,
+) -> list[Any]:
+    """As `map_images`, but once for a source that is given twice: threads cannot share a file."""
+    distinct = {id(each.source): each for each in photographs}
+    results = map_images(function, [*distinct.values()], description, threads=threads)
+    by_key = dict(zip(distinct, results, strict=True))
+    return [by_key[id(each.source)] for each in photographs]
 
 
 def report_faceless(photographs: Sequence[Photograph], found: Array) -> None:

@@ -16,6 +16,7 @@ from ._embedding import FaceEmbedding, compact
 from ._photograph import (
     FRAMING,
     MAX_CROP_SIDE,
+    PHOTOGRAPH_RECIPE,
     Box,
     Face,
     Photograph,
@@ -24,11 +25,11 @@ from ._photograph import (
     report_faceless,
 )
 from ._reading import FACE_SHAPE, Images, as_crops, as_photographs
-from ._subjects import PHOTOGRAPH_RECIPE, find_subjects
+from ._subjects import find_subjects
 from ._yunet import MissingDetectorError
 
 _MAX_TO_DECIDE = 40  # images that `detect="auto"` looks at
-_MIN_WITH_FACES = 1 / 4  # of those; the detector sees a face in a few per cent of other pictures
+_MIN_WITH_FACES = 1 / 4  # of those; the detector sees a face in some pictures of other things too
 
 
 class FaceReader(BaseEstimator):
@@ -144,7 +145,7 @@ class FaceReader(BaseEstimator):
     def _refuse_scenes(self, images: Images) -> None:
         large = _large(images) if self.min_face_share else []
         try:
-            found = find_faces(large, Search.LARGEST) if large else []
+            found = find_faces(large, Search.LARGEST)
         except MissingDetectorError as error:
             warnings.warn(
                 "Large images are taken for cropped faces. To have scenes refused, "

@@ -9,10 +9,10 @@ import numpy as np
 
 from .._engine.validation import as_array, as_blocks, check_shape
 from .._utils.types import Array, Shape
-from ..images import is_encoded, map_images
+from ..images import is_encoded
 from ..preprocessing import Resize
 from ..preprocessing._gabor import require_brightness
-from ._photograph import MAX_CROP_SIDE, Photograph
+from ._photograph import MAX_CROP_SIDE, Photograph, map_photographs
 
 FACE_SHAPE = (32, 32)
 _LONGEST_BARE_IMAGE = 4  # as a ratio of sides; a longer 2-D array is more likely flat samples
@@ -61,7 +61,7 @@ def as_crops(images: Images, shape: Shape) -> Array:
         return _resized(image.read(_CROP_DETAIL).pixels[None], shape)
 
     is_large = min(images[0].size) > MAX_CROP_SIDE
-    return np.concatenate(list(map_images(crop, images, threads=is_large)))
+    return np.concatenate(map_photographs(crop, images, "Reading images", threads=is_large))
 
 
 def _photographs(sources: Any) -> list[Photograph]:

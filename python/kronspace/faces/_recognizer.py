@@ -148,8 +148,9 @@ class Recognizer(ClassifierMixin, BaseEstimator):
     def transform(self, images: Any) -> Array:
         """Unit vectors, `(n_images, n_features)`, whose dot products are similarities.
 
-        They serve to compare or cluster people who are not enrolled. A blank image gives zeros.
-        Vectors made before and after a change of the model cannot be compared.
+        They serve to compare or cluster people who are not enrolled. A blank image, or a photograph
+        without a face, gives zeros. Vectors made before and after a change of the model cannot
+        be compared.
         """
         return self._gallery().transform(self._faces(images))
 

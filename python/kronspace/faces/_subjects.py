@@ -11,23 +11,10 @@ from .._utils.types import SINGLE, Array
 from ..projections import Whiten
 from ._alignment import Framing
 from ._embedding import FaceEmbedding
-from ._photograph import FRAMING, Face, Photograph, Search, find_faces
-
-PHOTOGRAPH_RECIPE: dict[str, Any] = {
-    "gabor": {
-        "frequencies": (2.0, 1.3, 0.85, 0.55, 0.35),
-        "sigma": 3.4,
-        "offset": 1.0,
-        "slope": 1.5,
-        "damping": 0.3,
-        "border": "edge",
-    },
-    "ranks": (16, 12, 20),
-    "mirror": True,
-}
-"""The `FaceEmbedding` of aligned faces, as chosen on half of 79 people of LFW."""
+from ._photograph import FRAMING, PHOTOGRAPH_RECIPE, Face, Photograph, Search, find_faces
 
 _MAX_TO_LEARN_FROM = 384  # crops; enough for a whitening that only has to tell a few faces apart
+_SHRINKAGE = 0.3  # of that whitening, as in the gallery
 _MAX_WITNESSES = 32  # of a person's photographs, those that each face is compared with
 _MAX_AGREEMENT = 0.5  # more is a second copy of one picture, and no better evidence
 _MARGIN = 0.02  # by which a smaller face must agree better than the largest
@@ -84,7 +71,7 @@ def _fit(embedding: FaceEmbedding, albums: Sequence[Sequence[Array]]) -> Whiten:
             crops += list(faces)
     X, y = np.stack(crops[:_MAX_TO_LEARN_FROM]), np.array(labels[:_MAX_TO_LEARN_FROM])
     copies = embedding.fit(X, y).augment(X)
-    whiten = Whiten(0.3).set_output(transform="default")
+    whiten = Whiten(_SHRINKAGE).set_output(transform="default")
     return whiten.fit(np.concatenate(copies), y.repeat(copies.shape[1]))
 
 

@@ -5,8 +5,10 @@ Wu, Peng and Yu, "YuNet: a tiny millisecond-level face detector", Machine Intell
 """
 
 import hashlib
+import math
 import os
 import threading
+import time
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -20,10 +22,12 @@ URL = f"https://huggingface.co/opencv/face_detection_yunet/resolve/main/{FILE_NA
 SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 
 _MIN_SCORE = 0.5  # low, as each candidate is looked at again
+_RETRY_AFTER = 120  # seconds; offline, a loop over images must not wait for a timeout in each call
 
 _lock = threading.Lock()
 # A network serves one thread at a time. Those not in use wait here, by KRONSPACE_MODELS.
 _idle: defaultdict[str, list[Any]] = defaultdict(list)
+_failures: dict[str, tuple[float, str]] = {}  # when the download from a URL failed, and the remedy
 
 
 class MissingDetectorError(OSError):
@@ -100,11 +104,15 @@ def _download() -> Path:
     """The file in the user's cache. It is fetched if it is missing or damaged."""
     import pooch
 
+    failed_at, remedy = _failures.get(URL, (-math.inf, ""))
+    if time.monotonic() < failed_at + _RETRY_AFTER:
+        raise MissingDetectorError(remedy)
     try:
-        path = pooch.retrieve(URL, f"sha256:{SHA256}", FILE_NAME, pooch.os_cache("kronspace"))
+        return Path(pooch.retrieve(URL, f"sha256:{SHA256}", FILE_NAME, pooch.os_cache("kronspace")))
     except (OSError, ValueError) as error:
-        raise MissingDetectorError(
+        remedy = (
             f"put {URL} in a folder and name that in KRONSPACE_MODELS, "
             f"as the download failed ({type(error).__name__})"
-        ) from error
-    return Path(path)
+        )
+        _failures[URL] = time.monotonic(), remedy
+        raise MissingDetectorError(remedy) from error
