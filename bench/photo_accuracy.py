@@ -119,8 +119,11 @@ def probes(n_splits):
         models = {train.tobytes(): Recognizer().fit(X[train], y[train]) for train, _ in splits}
         for kind, images in variants.items():
 
-            def trial(train, test, images=images, models=models, y=y):
-                return answers(models[train.tobytes()], np.array(images)[test], y[test])
+            def trial(train, test, images=images, kind=kind, models=models, y=y):
+                some = np.array(images)[test]
+                return answers(
+                    models[train.tobytes()], some, y[test], some if "grey" in kind else None
+                )
 
             report(f"{name}, {kind}", y, n_splits, trial)
 

@@ -9,8 +9,6 @@ megapixels from the command line, on all cores.
 
 import argparse
 import os
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,6 +17,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
@@ -105,10 +104,12 @@ def memory(folder, quick):
             for copy in range(0 if quick else 9):
                 os.link(path, person / f"{k}-{copy}.jpg")
     command = [sys.executable, "-m", "kronspace", "train", "people", "-o", "model"]
-    start = time.perf_counter()
-    subprocess.run(command, cwd=folder, check=True)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    print(f"{machine()}: {time.perf_counter() - start:.1f} s, at most {peak:.0f} MB")
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(command, cwd=folder) as process:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.002)
+    print(f"{machine()}: {time.perf_counter() - start:.1f} s, at most {peak / 1e6:.0f} MB")
 
 
 def main():

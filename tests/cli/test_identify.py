@@ -1,4 +1,8 @@
 import json
+import re
+import runpy
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +12,7 @@ from generated_faces import labelled, people
 from kronspace import Recognizer, datasets
 from kronspace.images import read_image
 
+ROOT = Path(__file__).parents[2]
 NAMES = ["c09", "c10", "c12", "c13"]
 
 
@@ -69,6 +74,30 @@ def test_a_model_of_crops_refuses_scenes_and_answers_the_rest(cli, folder, tmp_p
     assert cli("identify", model, folder / "new", "--cropped")[0] == 0
     assert "trained on photographs" in cli("identify", model, folder / "new", "--all")[2]
     assert "models of crops" in cli("identify", folder / "model", folder / "new", "--cropped")[2]
+
+
+@pytest.mark.filterwarnings("ignore:Too few people")
+def test_the_examples_of_the_manual(folder, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(folder / "people", "people")
+    shutil.copy(folder / "new" / "a.jpg", "party.jpg")
+    page = (ROOT / "docs" / "photographs.md").read_text("utf-8")
+    blocks = re.findall(r"^```py\n(.*?)^```", page, re.M | re.S)
+    exec("".join(block for block in blocks if "dlib" not in block), {})
+    assert set(re.findall(r"c\d\d", capsys.readouterr().out)) == set(NAMES)
+
+
+def test_the_video_example(folder, tmp_path, monkeypatch, capsys):
+    import cv2
+
+    frame, path = cv2.imread(str(folder / "new" / "sub" / "a.png")), str(tmp_path / "clip.avi")
+    writer = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"MJPG"), 10, frame.shape[1::-1])
+    for shown in (frame, 0 * frame, frame):
+        writer.write(shown)
+    writer.release()
+    monkeypatch.setattr("sys.argv", ["video.py", str(folder / "model"), path])
+    runpy.run_path(str(ROOT / "examples" / "video.py"))
+    assert re.findall(r"s: (\w+) at", capsys.readouterr().out) == [NAMES[0]] * 2
 
 
 def test_crop_keeps_the_people_and_their_files(cli, folder, tmp_path):

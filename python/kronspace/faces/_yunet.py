@@ -10,6 +10,8 @@ import os
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +24,11 @@ URL = f"https://huggingface.co/opencv/face_detection_yunet/resolve/main/{FILE_NA
 SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 
 _MIN_SCORE = 0.5  # low, as each candidate is looked at again
+_MAX_NETWORKS = 4  # each keeps up to 30 MB; further cores are better spent on decoding
 _RETRY_AFTER = 120  # seconds; offline, a loop over images must not wait for a timeout in each call
 
 _lock = threading.Lock()
+_in_use = threading.Semaphore(_MAX_NETWORKS)
 # A network serves one thread at a time. Those not in use wait here, by KRONSPACE_MODELS.
 _idle: defaultdict[str, list[Any]] = defaultdict(list)
 _failures: dict[str, tuple[float, str]] = {}  # when the download from a URL failed, and the remedy
@@ -42,8 +46,8 @@ class MissingDetectorError(OSError):
 
 def require_detector() -> None:
     """Raise `MissingDetectorError` unless faces can be sought. It may download the file."""
-    idle = _idle[os.environ.get("KRONSPACE_MODELS", "")]
-    idle.append(_take(idle))
+    with _network():
+        pass
 
 
 def run_yunet(picture: Array) -> tuple[Array, Array, Array]:
@@ -55,22 +59,26 @@ def run_yunet(picture: Array) -> tuple[Array, Array, Array]:
     landmarks : (n, 5), the eyes, the nose and the corners of the mouth, each pair from the left
     scores : (n,), from 0 to 1, the highest first
     """
-    idle = _idle[os.environ.get("KRONSPACE_MODELS", "")]
-    network = _take(idle)
-    import cv2
+    with _network() as network:
+        import cv2
 
-    network.setInputSize(picture.shape[::-1])
-    stretched = cv2.normalize(picture, None, 0, 255, cv2.NORM_MINMAX)  # for dim pictures
-    _, rows = network.detect(cv2.cvtColor(stretched, cv2.COLOR_GRAY2BGR))
-    idle.append(network)
+        stretched = cv2.normalize(picture, None, 0, 255, cv2.NORM_MINMAX)  # for dim pictures
+        network.setInputSize(picture.shape[::-1])
+        _, rows = network.detect(cv2.cvtColor(stretched, cv2.COLOR_GRAY2BGR))
     rows = np.empty((0, 15)) if rows is None else rows.astype(float)
     points = rows[:, 0:14:2] + 1j * rows[:, 1:14:2]
     return points[:, :2].cumsum(axis=1), points[:, 2:], rows[:, 14]
 
 
-def _take(idle: list[Any]) -> Any:
-    with _lock:
-        return idle.pop() if idle else _new_network()
+@contextmanager
+def _network() -> Iterator[Any]:
+    """A network that no other thread is using."""
+    idle = _idle[os.environ.get("KRONSPACE_MODELS", "")]
+    with _in_use:
+        with _lock:
+            network = idle.pop() if idle else _new_network()
+        yield network
+        idle.append(network)
 
 
 def _new_network() -> Any:
