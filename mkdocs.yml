@@ -9,6 +9,7 @@ nav:
   - classifier.md
   - methods.md
   - recognizer.md
+  - photographs.md
   - data.md
   - evaluation.md
   - sets.md

@@ -18,8 +18,9 @@ PAGES = {
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if (blocks := re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
 }
-# The gait example needs research data, and test_gait.py runs it.
-EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.name != "gait.py"]
+# These need research data, and test_gait.py and test_identify.py run them.
+NEED_DATA = ("gait.py", "video.py")
+EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.name not in NEED_DATA]
 
 
 @pytest.fixture(autouse=True)
