@@ -188,12 +188,20 @@ def test_many_classes():
     assert accuracy(*split) > lda.score(*split[2:]) - 0.015
 
 
+def test_pooled_samples_keep_the_confidence_honest(monkeypatch):
+    monkeypatch.setattr(views, "MAX_WHITENED_VALUES", 0)
+    X, y = noisy((20_000,), signal=0.1, n_classes=5, n=160)
+    model = ks.TensorClassifier().fit(X[:60], y[:60])
+    assert model.score(X[60:], y[60:]) > 0.95
+    assert abs(overconfidence(model, X[60:], y[60:])) < 0.07
+
+
 def test_past_the_limits_it_still_learns(monkeypatch):
     monkeypatch.setattr(members, "MAX_LANDMARKS", 64)
     for limit in ("MAX_HELD_VALUES", "MAX_WHITENED_VALUES", "MIN_REDUCED_SIZE"):
         monkeypatch.setattr(views, limit, 40)
     model = ks.TensorClassifier().fit(*DIGITS[:2])
-    assert model.views_["cores"].mpca_.ranks_ == (6, 6)
+    assert model.views_["pooled"].shape == (6, 6)
     assert model.score(*DIGITS[2:]) > 0.9
 
 

@@ -60,14 +60,14 @@ def make_members(order: int, n_classes: int) -> dict[str, Member]:
     scorer = laplace_ridge if n_classes < MANY_CLASSES else NearestMean
     members = {
         "means": Member("values", make_pipeline(NearestMean()), 5),
-        "neighbor": Member("cores", make_pipeline(NearestSample(metric="cosine")), 0.6),
-        "kernel": Member("cores", make_pipeline(whiten(MILD_WHITENING), gaussian_ridge()), 1),
+        "neighbor": Member("pooled", make_pipeline(NearestSample(metric="cosine")), 0.6),
+        "kernel": Member("pooled", make_pipeline(whiten(MILD_WHITENING), gaussian_ridge()), 1),
     }
     if order == 1:
-        return members | {"whitened": Member("cores", make_pipeline(whiten(), scorer()), 1)}
+        return members | {"whitened": Member("pooled", make_pipeline(whiten(), scorer()), 1)}
     return members | {
-        "margin": Member("cores", make_pipeline(margin(), scorer()), 0.5),
-        "whitened": Member("cores", make_pipeline(WhitenModes(), margin(), scorer()), 0.5),
+        "margin": Member("pooled", make_pipeline(margin(), scorer()), 0.5),
+        "whitened": Member("pooled", make_pipeline(WhitenModes(), margin(), scorer()), 0.5),
         "power": Member("power", make_pipeline(whiten(MILD_WHITENING), scorer()), 0.2),
         "texture": Member("texture", make_pipeline(whiten(), scorer()), 5),
     }

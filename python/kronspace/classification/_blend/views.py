@@ -20,12 +20,12 @@ from .folds import varies
 MAX_HELD_VALUES = 1 << 27
 MAX_WHITENED_VALUES = 1 << 22
 MIN_REDUCED_SIZE = 4096
-"""A training set with more values than the first is reduced by MPCA to bound the memory, and one
+"""A training set with more values than the first is pooled to bound the memory, and one
 with more than the second to bound the time of whitening. A sample is not cut to fit below the
 third."""
 
-MAX_RANK = 256
-"""Longer modes are reduced to this, as each iteration over the modes costs its cube."""
+MAX_LENGTH = 256
+"""Longer modes are pooled to this, as each iteration over the modes costs its cube."""
 
 MAX_CHANNELS = 64
 """The logarithm of a covariance costs the cube of its size, for each sample."""
@@ -51,10 +51,10 @@ _GABOR_BATCH = 256  # images; their tensors are eight times as large as they are
 def make_views(X: Array, n_samples: int) -> dict[str, Any]:
     """The views that suit samples like `X`, for a training set of `n_samples`; not yet fitted."""
     shape = X.shape[1:]
-    cores = shape if len(shape) == 1 else tuple(min(size, MAX_RANK) for size in shape)
+    pooled = shape if len(shape) == 1 else tuple(min(size, MAX_LENGTH) for size in shape)
     views = {
-        "values": Values(_ranks_within(shape, MAX_HELD_VALUES // n_samples)),
-        "cores": Values(_ranks_within(cores, MAX_WHITENED_VALUES // n_samples)),
+        "values": Values(_cut(shape, MAX_HELD_VALUES // n_samples)),
+        "pooled": Values(_cut(pooled, MAX_WHITENED_VALUES // n_samples)),
     }
     if len(shape) > 1:
         views["power"] = Power()
@@ -63,11 +63,11 @@ def make_views(X: Array, n_samples: int) -> dict[str, Any]:
     return views
 
 
-def _ranks_within(shape: Shape, size: int) -> Shape:
-    """The shape, with its longest modes cut until it has about `size` entries."""
-    caps = (max(shape), *range(MAX_RANK, 1, -1))
-    candidates = (tuple(min(length, cap) for length in shape) for cap in caps)
-    return next((r for r in candidates if math.prod(r) <= max(size, MIN_REDUCED_SIZE)), shape)
+def _cut(shape: Shape, size: int) -> Shape:
+    """The shape, with its longest modes cut by a tenth at a time until it has `size` entries."""
+    while math.prod(shape) > max(size, MIN_REDUCED_SIZE):
+        shape = tuple(min(length, max(shape) * 9 // 10) for length in shape)
+    return shape
 
 
 def _look_like_images(X: Array) -> bool:
@@ -89,25 +89,29 @@ def _resizer(X: Array) -> Resize:
 
 
 class Values(BaseEstimator):
-    """The centred samples, reduced by MPCA if `ranks` is smaller than their shape."""
+    """The centred samples, with neighbouring entries added up to bring them down to `shape`.
 
-    _stored: ClassVar[Fields] = {"mean_": array("f", "*_"), "mpca_": or_none(of(MPCA))}
+    MPCA would keep the noise of the training samples and drop that of the probes, and held-out
+    spooled would then say nothing about the probes.
+    """
 
-    def __init__(self, ranks: Shape) -> None:
-        self.ranks = ranks
+    _stored: ClassVar[Fields] = {"mean_": array("f", "*_")}
+
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
 
     def fit(self, X: Array) -> Self:
-        self.mean_, self.mpca_ = X.mean(axis=0), None
-        if self.ranks != X.shape[1:] and varies(X):
-            n_fibres = X.size // np.array(X.shape[1:])  # no mode has more directions than these
-            self.mpca_ = MPCA(np.minimum(self.ranks, n_fibres).tolist(), max_iter=0).fit(
-                self.transform(X)
-            )
+        self.mean_ = self._pool(X.mean(axis=0, keepdims=True))
         return self
 
     def transform(self, X: Array) -> Array:
-        centered = np.subtract(X, self.mean_, out=np.empty(X.shape, SINGLE))
-        return centered if self.mpca_ is None else self.mpca_.project(centered)
+        return np.subtract(self._pool(X), self.mean_, out=np.empty((len(X), *self.shape), SINGLE))
+
+    def _pool(self, X: Array) -> Array:
+        for axis, length in enumerate(self.shape, 1):
+            if length < X.shape[axis]:
+                X = np.add.reduceat(X, np.arange(length) * X.shape[axis] // length, axis)
+        return X
 
 
 class Power(BaseEstimator):
