@@ -3,7 +3,8 @@
     KRONSPACE_DATA=FOLDER python bench/photo_speed.py [--quick] [--memory]
 
 Everything runs on one thread. "Bare" is OpenCV's reading of the file and one pass of YuNet, with
-large pictures shrunk first to 320 pixels. --memory instead trains on 600 photographs of 12
+large pictures shrunk first to 320 pixels. To find small faces, as `identify_all` does, it takes
+them whole, or halved from 12 megapixels. --memory instead trains on 600 photographs of 12
 megapixels from the command line, on all cores.
 """
 
@@ -55,6 +56,7 @@ def write(source, path, size):
 def contenders(data, paths, flag):
     ((train, _),) = random_splits(data.y, 5, 1, 0)
     ours, yunet, haar = Recognizer().fit(data.X[train], data.y[train]), _new_network(), Haar()
+    is_huge = flag == cv2.IMREAD_REDUCED_COLOR_8
     lbph = cv2.face.LBPHFaceRecognizer_create()
     labels = np.unique(data.y, return_inverse=True)[1]
     lbph.train([haar(read_image(file)) for file in data.X[train]], labels[train])
@@ -64,8 +66,11 @@ def contenders(data, paths, flag):
         zoom = min(1, 320 / max(picture.shape))
         return cv2.resize(picture, None, fx=zoom, fy=zoom)
 
-    def bare(path):
-        picture = small(path)
+    def whole(path):
+        return cv2.imread(str(path), cv2.IMREAD_REDUCED_COLOR_2 if is_huge else cv2.IMREAD_COLOR)
+
+    def bare(path, read=small):
+        picture = read(path)
         yunet.setInputSize(picture.shape[1::-1])
         return yunet.detect(picture)
 
@@ -76,6 +81,7 @@ def contenders(data, paths, flag):
         "bare": lambda: list(map(bare, paths)),
         "identify": lambda: ours.identify(paths),
         "identify, one by one": lambda: list(map(ours.identify, paths)),
+        "bare, for small faces": lambda: [bare(path, whole) for path in paths],
         "identify_all": lambda: list(map(ours.identify_all, paths)),
         "Haar and LBPH": lambda: list(map(tutorial, paths)),
     }

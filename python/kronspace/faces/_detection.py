@@ -13,7 +13,7 @@ from ._yunet import run_yunet
 
 _LEVELS = (128, 448, 1568)  # the picture is searched at the areas of these squares, in pixels
 _MIN_WIDTH = 12  # pixels of the narrowest face that YuNet finds reliably
-_TILE = 640  # YuNet takes 75 bytes a pixel, so larger levels are searched in tiles
+_TILE = 640  # YuNet takes 75 bytes of memory per pixel, so larger levels are searched in tiles
 _OVERLAP = 96  # a face that is wider than this has been seen at the level before
 
 _CLOSE_UP = Framing((96, 96), 1.8)  # where YuNet's landmarks are most accurate
@@ -75,7 +75,8 @@ def _candidates(picture: Array, zoom: float) -> Iterator[Detection]:
     for top, left in product(*starts):
         tile, origin = level[top : top + _TILE, left : left + _TILE], complex(left, top)
         for corners, landmarks, score in zip(*run_yunet(tile), strict=True):
-            yield Detection((corners + origin) / zoom, (landmarks + origin) / zoom, score)
+            box = _clipped((corners + origin) / zoom, picture)
+            yield Detection(box, (landmarks + origin) / zoom, score)
 
 
 def _confirmed(picture: Array, candidate: Detection) -> Detection | None:
@@ -108,5 +109,8 @@ def _close_look(picture: Array, landmarks: Array, *, mirror: bool) -> Detection 
     half = complex(abs(diagonal.real), diagonal.imag) / 2
     half *= abs(similarity(landmarks)[0]) * _CLOSE_UP.spacing
     box = np.array([middle - half, middle + half])
-    box = box.real.clip(0, picture.shape[1]) + 1j * box.imag.clip(0, picture.shape[0])
-    return Detection(box, in_picture(points[k], landmarks, _CLOSE_UP), scores[k])
+    return Detection(_clipped(box, picture), in_picture(points[k], landmarks, _CLOSE_UP), scores[k])
+
+
+def _clipped(points: Array, picture: Array) -> Array:
+    return points.real.clip(0, picture.shape[1]) + 1j * points.imag.clip(0, picture.shape[0])
