@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 set(config_dir share/cmake/kronspace)
 write_basic_package_version_file(kronspaceConfigVersion.cmake
-                                 COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY cpp/include/kronspace DESTINATION include)
 install(TARGETS kronspace EXPORT kronspaceTargets INCLUDES DESTINATION include)

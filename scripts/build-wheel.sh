@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Build the sdist and, from it, a repaired manylinux wheel, and check the wheel in a clean
-# environment. Both go to dist/. Needs the dependency group "wheel".
+# environment, without and with the extra "photos". Both go to dist/.
+# Needs the dependency group "wheel".
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -16,6 +17,8 @@ python3 -m venv clean
   export PATH=$work/clean/bin # so there is no compiler
   pip install --quiet --only-binary :all: repaired/*manylinux*.whl
   python "$root/scripts/check_install.py"
+  pip install --quiet --only-binary :all: "$(echo repaired/*manylinux*.whl)[photos]"
+  python "$root/scripts/check_install.py" --photos
 )
 
 mkdir -p "$root/dist"
