@@ -92,7 +92,7 @@ class Values(BaseEstimator):
     """The centred samples, with neighbouring entries added up to bring them down to `shape`.
 
     MPCA would keep the noise of the training samples and drop that of the probes, and held-out
-    spooled would then say nothing about the probes.
+    scores would then say nothing about the probes.
     """
 
     _stored: ClassVar[Fields] = {"mean_": array("f", "*_")}
