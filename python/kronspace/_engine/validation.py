@@ -32,6 +32,8 @@ def _has_masked(item: Any) -> bool:
 
 def as_array(X: Any) -> Any:
     """X as a real array of one or more samples, uncopied. On disk or a cluster, it stays there."""
+    if type(X) is np.ndarray and X.dtype.kind in "biuf" and X.ndim > 1 and X.size:
+        return X  # the usual case, in which the checks below would cost a third of a small call
     X = as_sample_list(X)
     if isinstance(X, list | tuple) and any(isinstance(sample, np.ndarray) for sample in X):
         for i, sample in enumerate(X):

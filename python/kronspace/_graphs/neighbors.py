@@ -66,10 +66,14 @@ class NeighborGraph:
         """The degrees and LX, where two samples are joined if either is among the other's k."""
         distances, neighbors = _neighbors(X, k)
         self.sigma = self.sigma or float(np.sqrt(np.square(distances).mean())) or np.inf
-        W = _sparse(np.exp(-np.square(distances / self.sigma) / 2).astype(X.dtype), neighbors)
-        W = W.maximum(W.T)
-        degrees = W.sum(axis=1)
-        return degrees.astype(DOUBLE), (sparse.diags_array(degrees) - W) @ X
+        weights = np.exp(-np.square(distances / self.sigma) / 2)
+        # W = A + Aᵀ, where A has each sample's own edges, and half of one that both ends chose.
+        # Only the symmetric part of a scatter counts, so 2A can stand for W.
+        n, rows = len(X), np.arange(len(X))[:, None]
+        weights[np.isin(neighbors * n + rows, rows * n + neighbors, assume_unique=True)] /= 2
+        degrees = weights.sum(axis=1) + np.bincount(neighbors.ravel(), weights.ravel(), n)
+        entries = np.column_stack([degrees, -2 * weights]).astype(X.dtype)
+        return degrees, _sparse(entries, np.hstack([rows, neighbors])) @ X
 
 
 def _neighbors(X: Array, k: int) -> tuple[Array, Array]:
