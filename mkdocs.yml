@@ -10,6 +10,7 @@ nav:
   - methods.md
   - recognizer.md
   - photographs.md
+  - gallery.md
   - data.md
   - evaluation.md
   - sets.md

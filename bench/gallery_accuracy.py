@@ -14,11 +14,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from recognizer_accuracy import SOURCES, accepted, named
 from scipy.ndimage import gaussian_filter
 from sklearn.base import clone
 
 from kronspace import Recognizer, datasets
+from recognizer_accuracy import SOURCES, accepted, named
 
 PHOTOGRAPHS = {"lfw": "photos/lfw_people.zip", "caltech": "photos/caltech.zip"}
 PER_PERSON = 5
@@ -123,7 +123,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", default=[""])
     parser.add_argument("--trials", type=int, default=10)
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if "KRONSPACE_DATA" not in os.environ:
         parser.error("set KRONSPACE_DATA to the folder of research data")

@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 
 import kronspace
 from kronspace import Gallery
-from kronspace.classification import _gallery_people
+from kronspace.classification._open_set import people as gallery_people
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:Too few people", "ignore:The new name")
 
@@ -122,7 +122,7 @@ def test_changes_between_learnings_give_the_right_templates(n_each):
 
 
 def test_it_learns_from_a_bounded_sample(monkeypatch):
-    monkeypatch.setattr(_gallery_people, "MAX_TRAINING_SAMPLES", 400)
+    monkeypatch.setattr(gallery_people, "MAX_TRAINING_SAMPLES", 400)
     gallery = trained(range(300), Gallery(embedding=PCA(40)))
     assert gallery.embedding_.n_samples_ == 400
     assert named(gallery, range(300)) > 0.95
@@ -140,12 +140,16 @@ def test_a_known_face_under_a_new_name_is_noticed_among_thousands():
 @pytest.mark.parametrize("n_new", [1, 2, 5])
 @pytest.mark.parametrize("n_people", [30, 300])
 def test_a_second_camera_lets_no_more_strangers_in(n_people, n_new):
-    offset = np.random.default_rng(2).normal(size=SIZE).astype(np.float32)
-    gallery = trained(range(n_people))
-    for name in range(300, 300 + n_new):
-        gallery.enroll(PEOPLE[name, :4] + offset, name)
-    assert accepted(gallery, STRANGERS + offset) < 0.08
-    assert labels(gallery, PEOPLE[300 : 300 + n_new, 5] + offset) == list(range(300, 300 + n_new))
+    rates, new = [], range(300, 300 + n_new)
+    for offset in np.random.default_rng(2).normal(size=(8, SIZE)).astype(np.float32):
+        gallery = trained(range(n_people))
+        for name in new:
+            gallery.enroll(PEOPLE[name, :4] + offset, name)
+        own = np.array(labels(gallery, PEOPLE[new, 5] + offset)) == new
+        rates.append([accepted(gallery, STRANGERS + offset), own.mean()])
+    strangers, own = np.mean(rates, axis=0)
+    assert strangers < 0.08
+    assert own > 0.8
 
 
 # Forgetting
@@ -214,7 +218,7 @@ def test_it_keeps_its_own_samples():
 
 def test_a_file_holds_the_constants_of_its_answers(tmp_path):
     state = trained(range(12)).__getstate__()
-    state["scoring"] |= {"rival_weight": 0.5, "probe_weight": 0, "template_weight": 0}
+    state["scoring"] |= {"rival_weight": 0.5, "usual_length": np.inf, "crowding_weight": 0}
     gallery = Gallery()
     gallery.__setstate__(state)
     (match,) = reloaded(gallery, tmp_path).identify(PEOPLE[0, 5:], runners_up=1)

@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 import memory
 from generated_faces import labelled, people
 from kronspace import Recognizer, datasets
-from kronspace.classification import _gallery_people
+from kronspace.classification._open_set import people as gallery_people
 from kronspace.images import read_image
 
 pytestmark = pytest.mark.filterwarnings(
@@ -145,7 +145,7 @@ def test_forgetting_leaves_no_crop_and_the_answers_of_a_model_without_them(tmp_p
 
 
 def test_training_holds_the_features_of_a_bounded_sample(monkeypatch):
-    monkeypatch.setattr(_gallery_people, "MAX_TRAINING_SAMPLES", 600)
+    monkeypatch.setattr(gallery_people, "MAX_TRAINING_SAMPLES", 600)
     X, y = labelled(people(1000, 10))
     all_features = len(X) * 5 * 1440 * 4
     assert memory.peak_growth(lambda: Recognizer().fit(X, y)) < 0.6 * all_features

@@ -3,7 +3,8 @@
 # Model files find the parts of TensorClassifier here, by name.
 from ._blend.members import KernelRidge, NearestMean, NearestSample, WhitenModes  # noqa: F401
 from ._blend.views import Power, Texture, Values  # noqa: F401
-from ._gallery import Gallery, Match
+from ._gallery import Gallery
+from ._match import Match
 from ._neighbors import NearestNeighborClassifier
 from ._tensor_classifier import TensorClassifier
 

@@ -3,7 +3,6 @@
 import threading
 import warnings
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,43 +16,15 @@ from .._utils.fields import Fields
 from .._utils.text import counted, listed
 from .._utils.types import SINGLE, Array
 from ._accuracy import accuracy
-from ._gallery_fields import FIELDS, STATE_FIELDS, fields_of, state_of
-from ._gallery_mistakes import check_additions, noun_of, true_strangers
-from ._gallery_people import distinct, locate, news_among, people_of
-from ._gallery_state import State
-from ._templates import feature_sums
-from ._thresholds import MIN_TO_CALIBRATE
+from ._match import Match
+from ._open_set.fields import FIELDS, STATE_FIELDS, fields_of, state_of
+from ._open_set.mistakes import check_additions, noun_of, true_strangers
+from ._open_set.people import distinct, locate, news_among, people_of
+from ._open_set.state import State
+from ._open_set.templates import feature_sums
+from ._open_set.thresholds import MIN_TO_CALIBRATE
 
 _MIN_STRANGERS = 20  # fewer cannot show what one in twenty exceeds
-
-
-@dataclass(frozen=True)
-class Match:
-    """The answer for one sample or image.
-
-    Attributes
-    ----------
-    label : name or None
-        `nearest` if the score is above the threshold, and None for a stranger.
-    nearest : name
-        The known person who is most alike.
-    score : float
-        At most 1: the similarity to `nearest`, less three quarters of the next positive one,
-        and less a penalty if the sample or that person is unlike what the gallery has seen.
-    similarity : float
-        The similarity to `nearest`, from −1 to 1.
-    runners_up : tuple of (name, similarity)
-        The next most alike, if they were asked for.
-    box : (left, top, width, height) or None
-        Where the face is in a photograph. None if no face was sought or found.
-    """
-
-    label: Any
-    nearest: Any
-    score: float
-    similarity: float
-    runners_up: tuple[tuple[Any, float], ...] = ()
-    box: tuple[int, int, int, int] | None = None
 
 
 class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -61,7 +32,7 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     Features are whitened by their within-person scatter. Each person has one template, their
     mean, and is matched by the cosine about the centre of all templates. The gallery keeps its
-    samples, and learns again from them whenever a tenth of it has changed. Any number of threads
+    samples, and learns again from them whenever enough of it has changed. Any number of threads
     may use and change one gallery at once.
 
     Parameters
@@ -136,9 +107,8 @@ class Gallery(ClassifierMixin, TransformerMixin, BaseEstimator):
         return attributes if state is None else attributes | fields_of(state)
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
-        self.__dict__.update(
-            {key: attributes[key] for key in attributes.keys() - STATE_FIELDS.keys()}
-        )
+        plain = {name: item for name, item in attributes.items() if name not in STATE_FIELDS}
+        self.__dict__.update(plain)
         if "classes_" in attributes:
             self._state = state_of(attributes)
 

@@ -67,7 +67,7 @@ def _covers(new: "Array", old: "Array", n_old: int) -> bool:
 
     from .. import _core
     from .._utils.types import SINGLE
-    from ..classification._templates import batches
+    from ..classification._open_set.templates import batches
 
     if len(new) < n_old:
         return False

@@ -20,9 +20,10 @@ _SCORING = {
     "default_slope": 0.3,
     "default_for_two": 0.34,
     # Format 1 had no penalties, and measured nothing on held-out people but their scores.
-    "probe_weight": 0.0,
-    "template_weight": 0.0,
+    "excess_weight": 0.0,
     "template_discount": 1.0,
+    "crowding_weight": 0.0,
+    "crowding_step": 0.0,
     "min_default": 0.0,
     "usual_length": float("inf"),
     "agreement": 0.4,

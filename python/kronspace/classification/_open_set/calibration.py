@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _core
-from .._utils.types import Array
-from ._templates import Comparison, Space
-from ._thresholds import Scoring
+from ... import _core
+from ..._utils.types import Array
+from .templates import Comparison, Space
+from .thresholds import Scoring
 
 _LOW_QUANTILE = 0.02  # of the agreements: rare enough that a true sample is seldom below it
 
@@ -20,7 +20,7 @@ people their 95th percentile is up to this share of the agreement, on Caltech's 
 _MAX_DEFAULT = 0.95  # a default threshold must leave some room for true matches
 _LONE_AGREEMENT = 0.6  # to which the power brings one person's samples, as 50 does for faces
 
-_PENALTY_SHARE = 0.25
+_PENALTY_SHARE = 0.4
 """Held-out people are charged only this share of their penalties. With all of it, the threshold
 would fall by as much as the penalties had raised the bar."""
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .._utils.fields import INPUT_FIELDS, SHAPE, Field, Fields, array, labels, of, or_none
-from ..projections import Whiten
-from ._gallery_people import Person, stacked
-from ._gallery_roster import Roster
-from ._gallery_state import State
-from ._templates import Space
-from ._thresholds import Scoring
+from ..._utils.fields import INPUT_FIELDS, SHAPE, Field, Fields, array, labels, of, or_none
+from ...projections import Whiten
+from .people import Person, stacked
+from .roster import Roster
+from .state import State
+from .templates import Space
+from .thresholds import Scoring
 
 _SCORING = Field(
     f"a dict of the numbers {', '.join(Scoring._fields)}",

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.text import counted, listed
-from .._utils.types import Array
-from ._gallery_calibration import agreements
-from ._gallery_people import Person, locate
-from ._gallery_state import CLEAR_RATE, State
-from ._templates import features_of
-from ._thresholds import MIN_TO_CALIBRATE, USUAL_RATE
+from ..._utils.text import counted, listed
+from ..._utils.types import Array
+from .calibration import agreements
+from .people import Person, locate
+from .state import CLEAR_RATE, State
+from .templates import features_of
+from .thresholds import MIN_TO_CALIBRATE, USUAL_RATE
 
 _INSIST = "If that is right, pass force=True (--force on the command line)"
 
@@ -41,9 +41,10 @@ def check_additions(state: State, additions: Sequence[Person]) -> None:
         comparison = state.compare(probes, among)
         nearest, scores = among[comparison.nearest], comparison.scores(space.scoring)
         others = nearest[(scores > clear) & ~(is_known & (nearest == index))]
+        shows_several = len(set(others)) > 1 and 2 * len(others) > len(some)
 
         shown = None
-        if len(others) if is_known else len(set(others)) > 1 and 2 * len(others) > len(some):
+        if shows_several or (is_known and len(others)):
             shown = _names(state, others)
         elif is_known and np.median(comparison.similarities[:, among == index]) < unlike:
             shown = "someone else"
@@ -63,10 +64,8 @@ def true_strangers(state: State, samples: Array) -> Array:
     """The samples, less those of known people, of which it warns."""
     shown = state.known_among(samples)
     if (known := shown >= 0).any():
-        total, names = (
-            counted(len(samples), noun_of(state.space.embedding)),
-            _names(state, shown[known]),
-        )
+        total = counted(len(samples), noun_of(state.space.embedding))
+        names = _names(state, shown[known])
         found = f"Of the {total} of strangers, {known.sum():,} seem to show {names}"
         if 2 * known.sum() > len(samples):
             raise ValueError(f"{found}: calibrate with people who are not enrolled")

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 
-from .. import _core
-from .._engine.linalg import require_solvable
-from .._engine.moments import moments
-from .._engine.screening import usable_rows
-from .._engine.validation import as_blocks, as_targets
-from .._utils.progress import stage
-from .._utils.types import Array
-from ..projections import Whiten
-from ..projections._whiten import whitening_of
-from ._gallery_calibration import Fold, agreements, lone_power, measured, stranger_scores
-from ._gallery_people import Person, stacked
-from ._templates import Comparison, Space, augmented, person_means, person_sums
-from ._thresholds import MIN_TO_CALIBRATE, Scoring
+from ... import _core
+from ..._engine.linalg import require_solvable
+from ..._engine.moments import moments
+from ..._engine.screening import usable_rows
+from ..._engine.validation import as_blocks, as_targets
+from ..._utils.progress import stage
+from ..._utils.types import Array
+from ...projections import Whiten
+from ...projections._whiten import whitening_of
+from .calibration import Fold, agreements, lone_power, measured, stranger_scores
+from .people import Person, stacked
+from .templates import Comparison, Space, augmented, person_means, person_sums
+from .thresholds import MIN_TO_CALIBRATE, Scoring
 
 _FOLDS = 5
 _FEW = 3  # features a row, from which a low-rank whitening is the quicker and the smaller

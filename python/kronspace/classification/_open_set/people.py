@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.duplicates import first_copies
-from .._engine.validation import as_targets
-from .._utils.types import Array
+from ..._engine.duplicates import first_copies
+from ..._engine.validation import as_targets
+from ..._utils.types import Array
 
 MAX_TRAINING_SAMPLES = 4096
 """More samples barely change the whitening, and this bound keeps the time and memory flat."""
@@ -60,10 +60,11 @@ def people_of(samples: Array, labels: Array) -> list[Person]:
     return [Person(name, part, len(part)) for name, part in zip(names, parts, strict=True)]
 
 
-def distinct(samples: Array, n_known: int = 0) -> Array:
-    """The samples after the first `n_known` that are no copies of earlier ones."""
-    is_first = first_copies(samples) == np.arange(len(samples))
-    return samples[n_known:][is_first[n_known:]]
+def distinct(samples: Array, known: Array | None = None) -> Array:
+    """The samples that are no copies of earlier ones, or of known ones."""
+    both = samples if known is None else np.concatenate([known, samples])
+    is_first = first_copies(both) == np.arange(len(both))
+    return samples[is_first[len(both) - len(samples) :]]
 
 
 def news_among(given: Sequence[Person], known: Sequence[Person]) -> list[Person]:
@@ -72,8 +73,7 @@ def news_among(given: Sequence[Person], known: Sequence[Person]) -> list[Person]
     for name, samples, *_ in given:
         index, is_known = locate(known, name)
         if is_known:
-            theirs = known[index].samples
-            samples = distinct(np.concatenate([theirs, samples]), len(theirs))
+            samples = distinct(samples, known[index].samples)
         if len(samples):
             news.append(Person(name, samples, len(samples)))
     return news

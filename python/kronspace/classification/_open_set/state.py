@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
-from .._engine.validation import as_labels
-from .._utils.types import Array
-from ._gallery_learning import learn
-from ._gallery_people import Person, locate, training_sample
-from ._gallery_roster import Roster
-from ._templates import Comparison, Space, Vectors, batches, feature_sums, features_of, person_means
-from ._thresholds import USUAL_RATE
+from ... import _core
+from ..._engine.validation import as_labels
+from ..._utils.types import Array
+from .learning import learn
+from .people import Person, distinct, locate, training_sample
+from .roster import Roster
+from .templates import Comparison, Space, Vectors, batches, feature_sums, features_of, person_means
+from .thresholds import MIN_TO_CALIBRATE, USUAL_RATE
 
 CLEAR_RATE = 1e-3
 """A match is clear if only this share of strangers would score as high."""
@@ -53,9 +53,8 @@ class State:
         people = [person._replace(total=None) for person in people]
         some = training_sample(people)
         space, sums, scores = learn(some, embedding)
-        return cls(
-            space, Roster.of(people, space, sums if some is people else None), scores, len(people)
-        )
+        roster = Roster.of(people, space, sums if some is people else None)
+        return cls(space, roster, scores, len(people))
 
     # Reading
 
@@ -66,6 +65,13 @@ class State:
     @cached_property
     def classes(self) -> Array:
         return as_labels([person.name for person in self.people], len(self.people))
+
+    @cached_property
+    def crowding_penalties(self) -> Array:
+        """For each person. A large gallery learns too little from a few people to need them."""
+        if not MIN_TO_CALIBRATE <= len(self.people) <= _SMALL_GALLERY:
+            return np.zeros(len(self.people))
+        return self.space.scoring.crowding_penalties(_core.gram(self.roster.templates))
 
     def threshold(self, rate: float) -> float:
         calibration = self.stranger_scores, self.n_calibrated
@@ -81,9 +87,11 @@ class State:
         _, counts, lengths, table, rows = self.roster
         if among is None:
             similarities = self.space.similarities(probes.directions, self.roster.filled)[:, rows]
-            return Comparison(similarities, probes.lengths, lengths, counts)
-        similarities = self.space.similarities(probes.directions, table[rows[among]])
-        return Comparison(similarities, probes.lengths, lengths[among], counts[among])
+        else:
+            similarities = self.space.similarities(probes.directions, table[rows[among]])
+        chosen = slice(None) if among is None else among
+        columns = (column[chosen] for column in (lengths, counts, self.crowding_penalties))
+        return Comparison(similarities, probes.lengths, *columns)
 
     def comparisons(self, samples: Array) -> Iterator[Comparison]:
         return map(self.compare, self.probes(samples))
@@ -146,7 +154,8 @@ class State:
         """The state of a gallery that was never given this person, not even as a stranger."""
         people, strangers = [*self.people[:index], *self.people[index + 1 :]], self.strangers
         if strangers is not None:
-            strangers = strangers[self.known_among(strangers) != index]
+            others = strangers[self.known_among(strangers) != index]
+            strangers = distinct(others, self.people[index].samples)
         return replace(self._relearned(people, embedding, strangers), has_forgotten=True)
 
     def _joined(self, person: Person, more: Person) -> Person:

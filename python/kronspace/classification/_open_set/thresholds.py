@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.types import Array
+from ..._utils.types import Array
 
 MIN_TO_CALIBRATE = 10
 """With fewer people, those held out say too little about strangers."""
 
 USUAL_RATE = 0.05
 """The false-accept rate for which the default threshold was measured."""
+
+_NEIGHBORS = 3  # of a template, whose mean similarity to it is its crowding
 
 
 class Scoring(NamedTuple):
@@ -22,11 +24,13 @@ class Scoring(NamedTuple):
     """Of the whitening. Ledoit and Wolf's rule would take augmented copies for new samples."""
     rival_weight: float = 0.75
     """The share of the second best similarity that a score loses."""
-    probe_weight: float = 0.5
-    template_weight: float = 0.5
-    """What a score loses for the excess of the probe, and of the template; see `penalties`."""
+    excess_weight: float = 0.7
+    """What a score loses for the excess length of the probe and the template; see `penalties`."""
     template_discount: float = 0.9
     """Of a template's expected squared length: held-out samples are longer than learned ones."""
+    crowding_weight: float = 1.4
+    crowding_step: float = 0.04
+    """Crowding counts from one step above the usual up to two; see `crowding_penalties`."""
     lone_power: float = 50.0
     """One person has no others to differ from, so the plain cosine is used. For faces it lies
     near 1, and this power spreads it over the range of the usual scores."""
@@ -62,7 +66,17 @@ class Scoring(NamedTuple):
         expected = np.sqrt(self.template_discount * self.template_share(template_counts))
         probes = _excess(probe_lengths / self.usual_length)
         templates = _excess(template_lengths / self.usual_length / expected)
-        return self.probe_weight * probes + self.template_weight * templates
+        return self.excess_weight * np.hypot(probes, templates)
+
+    def crowding_penalties(self, similarities: Array) -> Array:
+        """A penalty for each template whose nearest others are unusually near, from all pairs.
+
+        Once a small gallery has learned from another camera, its vectors are no longer long. Its
+        people still lie close together, and its strangers close to them.
+        """
+        crowding = np.sort(similarities, axis=1)[:, -1 - _NEIGHBORS : -1].mean(axis=1)
+        beyond = crowding - np.median(crowding) - self.crowding_step
+        return self.crowding_weight * beyond.clip(0, self.crowding_step)
 
     def scores(self, similarities: Array, penalties: Array) -> Array:
         """The best similarity of each row, less most of the second, and less its penalty.

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _core
-from .._utils.types import SINGLE, Array, precision_of
-from ..projections import Whiten
-from ._gallery_people import Person, stacked
-from ._thresholds import Scoring
+from ... import _core
+from ..._utils.types import SINGLE, Array, precision_of
+from ...projections import Whiten
+from .people import Person, stacked
+from .thresholds import Scoring
 
 _BATCH = 256  # samples whose features are held at once
 
@@ -74,6 +74,7 @@ class Comparison(NamedTuple):
     probe_lengths: Array
     template_lengths: Array
     template_counts: Array
+    crowding_penalties: Array | None = None
 
     @property
     def nearest(self) -> Array:
@@ -84,6 +85,8 @@ class Comparison(NamedTuple):
         nearest = self.nearest
         template = self.template_lengths[nearest], self.template_counts[nearest]
         penalties = scoring.penalties(self.probe_lengths, *template)
+        if self.crowding_penalties is not None:
+            penalties += self.crowding_penalties[nearest]
         return scoring.scores(self.similarities, penalty_share * penalties)
 
 

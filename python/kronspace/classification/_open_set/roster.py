@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.progress import stage
-from .._utils.types import SINGLE, Array
-from ._gallery_people import Person
-from ._templates import Space, batches, feature_sums, person_means
+from ..._utils.progress import stage
+from ..._utils.types import SINGLE, Array
+from .people import Person
+from .templates import Space, batches, feature_sums, person_means
 
 _HEADROOM = 1.25  # by which a full table grows, so that it is copied about once between learnings
 

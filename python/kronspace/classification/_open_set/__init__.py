@@ -1,0 +1,1 @@
+"""The parts of a `Gallery`: its people, their templates, and what it learns from them."""
