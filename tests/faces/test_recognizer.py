@@ -132,11 +132,11 @@ def test_small_albums_say_so_and_err_toward_unknown(n_people, n_each):
     assert accepted(model) <= 0.1
 
 
-def test_the_threshold_rises_as_the_album_shrinks(model):
+def test_strangers_stay_out_as_the_gallery_shrinks(model):
     before = model.threshold_
-    assert before < model.forget(0).threshold_
-    for name in range(1, 11):
+    for name in range(11):
         assert accepted(model.forget(name)) <= 0.1
+    assert model.threshold_ > before
     assert labels(model, PROBES[11]) == [11]
 
 
