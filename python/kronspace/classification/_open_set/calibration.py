@@ -31,7 +31,7 @@ _TWIN_AGREEMENT = 0.8
 """Someone has a second name if their median score is above this share of the agreement."""
 
 _MISLABELLED_SCORE = 0.4
-"""A sample has another's name if it scores this, and twice its agreement, against someone else."""
+"""A sample is mislabelled if it scores this, and more than its agreement, against another."""
 
 
 class Fold(NamedTuple):
@@ -71,7 +71,7 @@ def stranger_scores(scoring: Scoring, folds: Sequence[Fold]) -> Array:
 
     # A sample under the wrong name makes both people look like each other.
     pairs = np.minimum(labels, nearest) * len(counts) + np.maximum(labels, nearest)
-    mixed_up = pairs[scores > np.maximum(max(_MISLABELLED_SCORE, outstanding), 2 * agreement)]
+    mixed_up = pairs[scores > np.maximum(max(_MISLABELLED_SCORE, outstanding), agreement)]
     kept = ~is_twin[labels] & ~np.isin(pairs, mixed_up)
     # One person's scores go together, so a few people understate the tail.
     return np.sort(scores[kept] if kept.any() else scores) * (1 + 1 / len(counts))
