@@ -1,6 +1,7 @@
 import io
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from kronspace.faces import _yunet, align_faces
 from kronspace.faces._reading import as_images
 from kronspace.images import read_image
 from memory import peak_growth
+from models import make
 
 pytestmark = pytest.mark.filterwarnings("ignore:Too few people")
 
@@ -193,10 +195,12 @@ def test_crops_need_no_opencv(monkeypatch):
     largest = X.repeat(4, axis=1).repeat(9, axis=2)
     large = X.repeat(5, axis=1).repeat(5, axis=2)
     model = Recognizer().fit(largest, y)
+    for method in (model.score, model.fit):
+        with pytest.raises(OSError, match=r"kronspace\[photos\].*detect=False"):
+            method(large, y)
+    old = Recognizer.load(Path(make.__file__).with_name("v1") / "recognizer.model")
     with pytest.warns(UserWarning, match=r"taken for cropped faces.*kronspace\[photos\]"):
-        assert model.score(large, y) == 1
-    with pytest.raises(OSError, match=r"kronspace\[photos\].*detect=False"):
-        model.fit(large, y)
+        assert old.score(make.PROBES.repeat(20, axis=1).repeat(30, axis=2), make.Y[::2]) == 1
     assert Recognizer(detect=False).fit(large, y).score(large, y) == 1
 
 

@@ -15,7 +15,6 @@ from .._engine.validation import as_labels, check_number, new_samples, training_
 from .._utils.fields import Fields
 from .._utils.text import counted, listed
 from .._utils.types import SINGLE, Array
-from ._accuracy import accuracy
 from ._match import Match
 from ._open_set.fields import FIELDS, STATE_FIELDS, fields_of, state_of
 from ._open_set.mistakes import check_additions, noun_of, true_strangers
@@ -23,6 +22,7 @@ from ._open_set.people import distinct, locate, news_among, people_of
 from ._open_set.state import State
 from ._open_set.templates import feature_sums
 from ._open_set.thresholds import MIN_TO_CALIBRATE
+from ._scoring import accuracy
 
 _MIN_STRANGERS = 20  # fewer cannot show what one in twenty exceeds
 

@@ -46,6 +46,8 @@ class FaceReader(BaseEstimator):
     min_face_share : float
         Without `detect`, a large image is refused as a scene if it shows a face that covers less
         of it than this. Faces cover about 0.6 of ORL's pictures, and 0.2 of LFW's.
+    needs_detector : bool
+        Whether a large image is also refused if there is no detector to check it with.
     """
 
     _stored: ClassVar[Fields] = {}
@@ -56,11 +58,13 @@ class FaceReader(BaseEstimator):
         shape: tuple[int, int] = FACE_SHAPE,
         face_width: float = FRAMING.width,
         min_face_share: float = 1 / 3,
+        needs_detector: bool = True,
     ) -> None:
         self.detect = detect
         self.shape = shape
         self.face_width = face_width
         self.min_face_share = min_face_share
+        self.needs_detector = needs_detector
 
     @classmethod
     def for_training(cls, images: Images, detect: bool | str) -> Self:
@@ -147,6 +151,8 @@ class FaceReader(BaseEstimator):
         try:
             found = find_faces(large, Search.LARGEST)
         except MissingDetectorError as error:
+            if self.needs_detector:
+                raise
             warnings.warn(
                 "Large images are taken for cropped faces. To have scenes refused, "
                 f"{error.args[0]}; or pass detect=False (--cropped on the command line).",

@@ -15,8 +15,8 @@ from .._engine.validation import check_choice
 from .._utils.fields import INPUT_FIELDS, Fields, of
 from .._utils.types import Array
 from ..classification import Gallery, Match
-from ..classification._accuracy import accuracy
 from ..classification._gallery import labels_for
+from ..classification._scoring import accuracy
 from ._photograph import Box
 from ._reader import FaceReader
 from ._reading import Images, as_images

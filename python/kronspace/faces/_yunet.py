@@ -40,7 +40,7 @@ class MissingDetectorError(OSError):
     def __str__(self) -> str:
         return (
             f"To find faces in photographs, {self.args[0]}. If the images are cropped faces "
-            "already, train with detect=False (--cropped on the command line)."
+            "already, pass detect=False (--cropped on the command line)."
         )
 
 

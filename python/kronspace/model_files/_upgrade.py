@@ -8,8 +8,9 @@ from ._schema import Record, construct
 
 # The recogniser's constants, which format 1 did not store.
 _FACE_SHAPE = (32, 32)
-# Its users were free to pass faces with wide margins, such as the original Yale set's.
-_READER = {"detect": False, "shape": _FACE_SHAPE, "min_face_share": 0.19}
+# Its users were free to pass faces with wide margins, such as the original Yale set's,
+# and have not needed the detector.
+_READER = {"detect": False, "shape": _FACE_SHAPE, "min_face_share": 0.19, "needs_detector": False}
 _RANKS = (12, 12, 20)
 _SHIFTS = ((0, 0), (0, 1), (0, -1), (1, 0), (-1, 0))
 _SCORING = {
