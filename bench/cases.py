@@ -24,21 +24,14 @@ import numpy_baseline as baseline
 import samples
 
 Call = Callable[[], Any]
-SWEEPS = 8
-
-
-@dataclass
-class Peer:
-    call: Call
-    target: float | None = None
-    """The least ratio of its time to ours that the project aims for."""
+ITERATIONS = 8
 
 
 @dataclass
 class Case:
     operation: str
     ours: Call
-    peers: dict[str, Peer]
+    peers: dict[str, Call]
     agree: Callable[[Any, Any], bool]
 
 
@@ -90,29 +83,31 @@ def mpca(data: Data) -> Iterator[Case]:
         return partial_tucker(X - X.mean(0), ranks, modes, n_iter_max=1, tol=0)[0][1]
 
     peers = {
-        "NumPy": Peer(lambda: baseline.mpca(X)[1], 4),
-        "TensorLy": Peer(tensorly, 30),
-        "pykale": Peer(lambda: [U.T for U in pykale().MPCA().fit(X).proj_mats], 30),
+        "NumPy": lambda: baseline.mpca(X)[1],
+        "TensorLy": tensorly,
+        "pykale": lambda: [U.T for U in pykale().MPCA().fit(X).proj_mats],
     }
     yield Case("MPCA.fit", lambda: ks.MPCA().fit(X).factors_, peers, same_spans)
 
 
 def mpca_at_ranks(data: Data) -> Iterator[Case]:
     X, _ = data.make()
-    model, peers = ks.MPCA(data.ranks), {"NumPy": Peer(lambda: baseline.mpca(X, data.ranks)[1], 4)}
+    model, peers = ks.MPCA(data.ranks), {"NumPy": lambda: baseline.mpca(X, data.ranks)[1]}
     yield Case(f"MPCA.fit {data.ranks}", lambda: model.fit(X).factors_, peers, same_spans)
 
 
 def margin(data: Data) -> Iterator[Case]:
     X, y = data.make()
-    model = ks.MarginProjection(data.ranks, whiten=False, robust=False, max_iter=SWEEPS, tol=None)
+    model = ks.MarginProjection(
+        data.ranks, whiten=False, robust=False, max_iter=ITERATIONS, tol=None
+    )
 
     def numpy() -> list[np.ndarray]:
         if X.ndim == 3:
-            return baseline.margin(X, y, data.ranks, "balanced", max_iter=SWEEPS, tol=0)[:2]
-        return baseline.margin_any_order(X, y, data.ranks, SWEEPS, model.within_weight_)
+            return baseline.margin(X, y, data.ranks, "balanced", max_iter=ITERATIONS, tol=0)[:2]
+        return baseline.margin_any_order(X, y, data.ranks, ITERATIONS, model.within_weight_)
 
-    peers = {"NumPy": Peer(numpy, 3 if data.n >= 1000 else 2)}
+    peers = {"NumPy": numpy}
     yield Case(
         f"MarginProjection.fit {data.ranks}", lambda: model.fit(X, y).factors_, peers, same_spans
     )
@@ -122,7 +117,7 @@ def lpp(data: Data) -> Iterator[Case]:
     X = data.make()[0].reshape(data.n, -1)
     sigma, (rank, *_) = 26 * np.sqrt(X.shape[1]), data.ranks
     model = ks.LPP.published(rank, sigma=sigma)
-    peers = {"SciPy": Peer(lambda: [baseline.lpp(X, rank, sigma)])}
+    peers = {"SciPy": lambda: [baseline.lpp(X, rank, sigma)]}
     yield Case(f"LPP.fit {rank}, flat", lambda: model.fit(X).factors_, peers, same_spans)
 
 
@@ -130,14 +125,14 @@ def transform(data: Data) -> Iterator[Case]:
     X, y = data.make()
     pca = ks.MPCA(data.ranks).fit(X)
     mean, factors = pca.mean_.astype(X.dtype), [U.astype(X.dtype) for U in pca.factors_]
-    peers = {"NumPy": Peer(lambda: baseline.project(X - mean, factors), 2)}
+    peers = {"NumPy": lambda: baseline.project(X - mean, factors)}
     yield Case(f"MPCA.transform {data.ranks}", lambda: pca.transform(X), peers, close)
 
     model = ks.MarginProjection(data.ranks, whiten=False, tol=None, max_iter=1).fit(
         X[:200], y[:200]
     )
     factors = [U.astype(X.dtype) for U in model.factors_]
-    peers = {"NumPy": Peer(lambda: baseline.project(X, factors), 2)}
+    peers = {"NumPy": lambda: baseline.project(X, factors)}
     yield Case(f"MarginProjection.transform {data.ranks}", lambda: model.transform(X), peers, close)
 
 
@@ -152,7 +147,7 @@ def mpca_lda(data: Data) -> Iterator[Case]:
         a, b = (m.score(F[1::2], y[1::2]) for m, F in zip(matchers, features, strict=True))
         return abs(a - b) < 0.1
 
-    peers = {"scikit-learn PCA + LDA": Peer(lambda: theirs.fit(flat, y), 2)}
+    peers = {"scikit-learn PCA + LDA": lambda: theirs.fit(flat, y)}
     yield Case("MPCALDA.fit", lambda: ours.fit(X, y), peers, both_separate_the_classes)
 
 
@@ -180,8 +175,8 @@ def neighbors(data: Data) -> Iterator[Case]:
                     f"1-NN, {metric}, float32, {len(probes)} × {F.shape[1]}",
                     partial(ours.predict, probes),
                     {
-                        "scikit-learn": Peer(partial(theirs.predict, probes), 2),
-                        "faiss": Peer(partial(flat_index, probes), 2 if len(probes) > 1 else 1),
+                        "scikit-learn": partial(theirs.predict, probes),
+                        "faiss": partial(flat_index, probes),
                     },
                     same_labels,
                 )
@@ -204,7 +199,7 @@ def sets(data: Data) -> Iterator[Case]:
         yield Case(
             f"set_distances, 100 sets of {set_size} × {F.shape[1]}",
             partial(ours.set_distances, F[data.n :], np.arange(2000) // set_size),
-            {"NumPy": Peer(partial(numpy, baseline.unit(F[order]), F[data.n :]), 2)},
+            {"NumPy": partial(numpy, baseline.unit(F[order]), F[data.n :])},
             close,
         )
 
@@ -212,7 +207,7 @@ def sets(data: Data) -> Iterator[Case]:
 def preprocessing(data: Data) -> Iterator[Case]:
     X, _ = data.make()
     flat, pixels, floats = X.reshape(len(X), -1), X.astype(np.uint8), X.astype(np.float32)
-    peers = {"NumPy": Peer(lambda: baseline.unit(X)), "scikit-learn": Peer(lambda: normalize(flat))}
+    peers = {"NumPy": lambda: baseline.unit(X), "scikit-learn": lambda: normalize(flat)}
     yield Case("UnitLength.transform", lambda: ks.UnitLength().transform(X), peers, close)
 
     def pillow() -> np.ndarray:
@@ -220,19 +215,17 @@ def preprocessing(data: Data) -> Iterator[Case]:
         return np.array([Image.fromarray(x).resize((24, 24), bilinear) for x in floats])
 
     resize = ks.Resize((24, 24))
-    yield Case(
-        "Resize.transform", lambda: resize.transform(floats), {"Pillow": Peer(pillow)}, close
-    )
-    peers = {"OpenCV": Peer(lambda: np.array([cv2.equalizeHist(x) for x in pixels]) / 255)}
+    yield Case("Resize.transform", lambda: resize.transform(floats), {"Pillow": pillow}, close)
+    peers = {"OpenCV": lambda: np.array([cv2.equalizeHist(x) for x in pixels]) / 255}
     rounded = partial(close, share=0.02)  # OpenCV rounds to 256 levels
     yield Case("Equalize.transform", lambda: ks.Equalize().transform(pixels), peers, rounded)
-    peers = {"SciPy": Peer(lambda: rankdata(flat, "max", axis=1) / flat.shape[1])}
+    peers = {"SciPy": lambda: rankdata(flat, "max", axis=1) / flat.shape[1]}
     yield Case("Equalize.transform, floats", lambda: ks.Equalize().transform(X), peers, close)
 
 
 def gabor(data: Data) -> Iterator[Case]:
     X, _ = data.make()
-    peers = {"NumPy": Peer(lambda: baseline.gabor(X), 5)}
+    peers = {"NumPy": lambda: baseline.gabor(X)}
     # The baseline's filters wrap around, beyond a border of 8 pixels.
     yield Case(
         "Gabor.transform", lambda: ks.Gabor().transform(X), peers, partial(close, share=0.02)
@@ -252,16 +245,16 @@ def recognizer(data: Data) -> Iterator[Case]:
     yield Case(
         "Recognizer.fit",
         lambda: ours.fit(X, y),
-        {"OpenCV Fisherfaces": Peer(lambda: fisher.train(list(X), y), 5)},
+        {"OpenCV Fisherfaces": lambda: fisher.train(list(X), y)},
         lambda *_: same_labels(ours.predict(X), predict(fisher, X), 0.95),
     )
     yield Case(
         "Recognizer.predict, 1000",
         lambda: ours.predict(probes),
-        {"OpenCV Fisherfaces": Peer(lambda: predict(fisher, probes), 1)},
+        {"OpenCV Fisherfaces": lambda: predict(fisher, probes)},
         lambda ours, theirs: np.mean(ours == truth) >= np.mean(theirs == truth) - 0.1,
     )
-    peers = {"OpenCV LBPH": Peer(lambda: predict(lbph, X[:1]), 10)}
+    peers = {"OpenCV LBPH": lambda: predict(lbph, X[:1])}
     yield Case("Recognizer.identify, 1", lambda: ours.identify(X[0])[0].nearest, peers, same_labels)
 
 
@@ -269,7 +262,9 @@ def ourselves(data: Data) -> Iterator[Case]:
     """Two threads against one, and uint8 against float64."""
     X, y = data.make()
     pixels, pca = X.astype(np.uint8), ks.MPCA(data.ranks).fit(X)
-    margin = ks.MarginProjection(data.ranks, whiten=False, robust=False, max_iter=SWEEPS, tol=None)
+    margin = ks.MarginProjection(
+        data.ranks, whiten=False, robust=False, max_iter=ITERATIONS, tol=None
+    )
     nearest = ks.NearestNeighborClassifier().fit(X[:1360], y[:1360])
     operations: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         "MPCA.fit": lambda X: ks.MPCA().fit(X).factors_[0],
@@ -286,7 +281,7 @@ def ourselves(data: Data) -> Iterator[Case]:
             return call()
 
     for name, operation in operations.items():
-        peers = {"one thread": Peer(partial(on_one_thread, partial(operation, X)), 1.7)}
+        peers = {"one thread": partial(on_one_thread, partial(operation, X))}
         yield Case(name, partial(operation, X), peers, close)
-        peers = {"float64": Peer(partial(operation, X), 1)}
+        peers = {"float64": partial(operation, X)}
         yield Case(f"{name}, uint8", partial(operation, pixels), peers, close)

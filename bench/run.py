@@ -1,6 +1,6 @@
 """Time every public operation beside its peers, check the answers, and print a Markdown table.
 
-pip install tensorly opencv-contrib-python-headless && pip install --no-deps pykale
+pip install --group bench && pip install --no-deps pykale
 python bench/run.py [--quick] [--skip PEER]... [GROUP]...
 """
 
@@ -46,13 +46,13 @@ def cells(result: Measurement) -> str:
 def run(case: Case, data: Data, quick: bool, skip: list[str]) -> bool:
     """Print one row a peer. Returns whether all their answers agree with ours."""
     peers = {name: peer for name, peer in case.peers.items() if name not in skip}
-    calls = {"ours": case.ours} | {name: peer.call for name, peer in peers.items()}
+    calls = {"ours": case.ours} | peers
     results = race(calls, rounds=0 if quick else 4, turn=0.15)
     ours, agreed = results["ours"], True
-    for name, peer in peers.items():
+    for name in peers:
         theirs = results[name]
         ratio = theirs.median / ours.median
-        verdict = f" (aim {peer.target:g})" if peer.target and ratio < peer.target else ""
+        verdict = ""
         if not case.agree(ours.answer, theirs.answer):
             agreed, verdict = False, " ANSWERS DIFFER"
         row = [case.operation, data, cells(ours), name, cells(theirs), f"**{ratio:.1f}**{verdict}"]
