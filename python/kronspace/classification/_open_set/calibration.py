@@ -9,7 +9,7 @@ import numpy as np
 from ... import _core
 from ..._utils.types import Array
 from .templates import Comparison, Space
-from .thresholds import Scoring
+from .thresholds import MIN_TO_CALIBRATE, USUAL_RATE, Scoring
 
 _LOW_QUANTILE = 0.02  # of the agreements: rare enough that a true sample is seldom below it
 
@@ -74,7 +74,11 @@ def stranger_scores(scoring: Scoring, folds: Sequence[Fold]) -> Array:
     mixed_up = pairs[scores > np.maximum(max(_MISLABELLED_SCORE, outstanding), agreement)]
     kept = ~is_twin[labels] & ~np.isin(pairs, mixed_up)
     # One person's scores go together, so a few people understate the tail.
-    return np.sort(scores[kept] if kept.any() else scores) * (1 + 1 / len(counts))
+    scores = np.sort(scores[kept] if kept.any() else scores) * (1 + 1 / len(counts))
+    # A dozen people may hold no look-alikes, so the floor of smaller galleries only fades.
+    floor = _AGREEMENT_SHARE * scoring.agreement * math.sqrt(MIN_TO_CALIBRATE / len(counts))
+    usual = float(np.quantile(scores, 1 - USUAL_RATE, method="weibull"))
+    return scores * (floor / usual) if 0 < usual < floor else scores
 
 
 def lone_power(space: Space, features: Array) -> float:
