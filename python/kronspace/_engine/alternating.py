@@ -72,5 +72,5 @@ def alternate(
                 return solution
     if tol is not None and max_iter > 0:
         message = f"The fit had not converged to tol={tol} after max_iter={max_iter} iterations"
-        warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        warnings.warn(message, ConvergenceWarning, stacklevel=5)
     return solution
