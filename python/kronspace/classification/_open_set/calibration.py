@@ -17,6 +17,9 @@ _AGREEMENT_SHARE = 0.5
 """Where a person's samples agree closely, as from one sitting, strangers come closer too. With few
 people their 95th percentile is up to this share of the agreement, on Caltech's photographs."""
 
+_MAX_RAISE = 1.3
+"""Measured scores are raised toward that floor by at most this, which bad luck can explain."""
+
 _MAX_DEFAULT = 0.95  # a default threshold must leave some room for true matches
 _LONE_AGREEMENT = 0.6  # to which the power brings one person's samples, as 50 does for faces
 
@@ -78,7 +81,7 @@ def stranger_scores(scoring: Scoring, folds: Sequence[Fold]) -> Array:
     # A dozen people may hold no look-alikes, so the floor of smaller galleries only fades.
     floor = _AGREEMENT_SHARE * scoring.agreement * math.sqrt(MIN_TO_CALIBRATE / len(counts))
     usual = float(np.quantile(scores, 1 - USUAL_RATE, method="weibull"))
-    return scores * (floor / usual) if 0 < usual < floor else scores
+    return scores * min(floor / usual, _MAX_RAISE) if 0 < usual < floor else scores
 
 
 def lone_power(space: Space, features: Array) -> float:
