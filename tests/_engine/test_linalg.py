@@ -22,8 +22,9 @@ def test_inverse_cholesky_whitens_in_the_precision_given(dtype):
 def test_blas_gets_no_more_threads_than_the_kernels_and_gets_its_own_back():
     large, small = np.broadcast_to(0.0, (2000, 2000)), np.eye(3)
     with threadpool_limits({"blas": 3, "openmp": 2}):
+        before = blas_threads()  # a library that was built without threads stays at 1
         with lapack(large):
             assert max(blas_threads()) <= 2
         with lapack(small), lapack(large):
             assert blas_threads() == {1}
-        assert blas_threads() == {3}
+        assert blas_threads() == before >= {3}

@@ -25,6 +25,7 @@ SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 
 _MIN_SCORE = 0.5  # low, as each candidate is looked at again
 _MAX_NETWORKS = 4  # each keeps up to 30 MB; further cores are better spent on decoding
+_MIN_SIDE = 64  # pixels; OpenCV 4 reports faces that are not there in a thinner picture
 _RETRY_AFTER = 120  # seconds; offline, a loop over images must not wait for a timeout in each call
 
 _lock = threading.Lock()
@@ -63,7 +64,9 @@ def run_yunet(picture: Array) -> tuple[Array, Array, Array]:
         import cv2
 
         stretched = cv2.normalize(picture, None, 0, 255, cv2.NORM_MINMAX)  # for dim pictures
-        network.setInputSize(picture.shape[::-1])
+        if min(picture.shape) < _MIN_SIDE:
+            stretched = np.pad(stretched, [(0, max(0, _MIN_SIDE - side)) for side in picture.shape])
+        network.setInputSize(stretched.shape[::-1])
         _, rows = network.detect(cv2.cvtColor(stretched, cv2.COLOR_GRAY2BGR))
     rows = np.empty((0, 15)) if rows is None else rows.astype(float)
     points = rows[:, 0:14:2] + 1j * rows[:, 1:14:2]
