@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
+from sklearn.base import clone
 
 import memory
 from generated_faces import labelled, people
@@ -106,6 +107,17 @@ def test_small_galleries_of_photographs_name_few_strangers_and_no_background(alb
     assert strangers < 0.08
     assert own > 0.85
     assert accepted(model, corners) == 0
+
+
+def test_a_dozen_people_from_one_sitting_let_few_strangers_in(albums):
+    fitted = Recognizer().fit(*flat(albums("caltech"))).gallery_  # aligns each photograph once
+    crops, found = [fitted.samples_of(name) for name in fitted.classes_], []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        faces = np.array([rng.permutation(crops[k])[:8] for k in rng.permutation(len(crops))])
+        gallery = clone(fitted).fit(*flat(faces[:12, :5]))
+        found.append(accepted(gallery, np.concatenate(faces[12:])))
+    assert np.mean(found) < 0.08
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 20])
