@@ -7,9 +7,7 @@ which aligns photographs, and the trials use galleries like that recogniser's. E
 training images, picked at random.
 """
 
-import argparse
 import os
-import warnings
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +16,7 @@ from scipy.ndimage import gaussian_filter
 from sklearn.base import clone
 
 from kronspace import Recognizer, datasets
-from recognizer_accuracy import SOURCES, accepted, named
+from recognizer_accuracy import SOURCES, accepted, named, start
 
 PHOTOGRAPHS = {"lfw": "photos/lfw_people.zip", "caltech": "photos/caltech.zip"}
 PER_PERSON = 5
@@ -120,15 +118,7 @@ def text(values):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("names", nargs="*", metavar="NAME", default=[""])
-    parser.add_argument("--trials", type=int, default=10)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    if "KRONSPACE_DATA" not in os.environ:
-        parser.error("set KRONSPACE_DATA to the folder of research data")
-    warnings.filterwarnings("ignore", "Too few people|The new name")
-
+    options = start(__doc__, "--trials", 10)
     for experiment, sets in EXPERIMENTS.items():
         for name in sets:
             title, rng = f"{experiment.__name__}-{name}", np.random.default_rng(options.seed)

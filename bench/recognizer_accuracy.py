@@ -103,16 +103,21 @@ EXPERIMENTS = {
 }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def start(doc, repeats_option, default):
+    """The options of an accuracy script, once the data is found and expected warnings are off."""
+    parser = argparse.ArgumentParser(description=doc.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", default=[""])
-    parser.add_argument("--splits", type=int, default=20)
+    parser.add_argument(repeats_option, type=int, default=default)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if "KRONSPACE_DATA" not in os.environ:
         parser.error("set KRONSPACE_DATA to the folder of research data")
     warnings.filterwarnings("ignore", "Too few people|The new name")
+    return options
 
+
+def main():
+    options = start(__doc__, "--splits", 20)
     for experiment, sets in EXPERIMENTS.items():
         for name, per_person in ((name, n) for name, counts in sets.items() for n in counts):
             title = f"{experiment.__name__}-{name}-{per_person}"
