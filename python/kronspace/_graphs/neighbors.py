@@ -66,21 +66,22 @@ class NeighborGraph:
         """The degrees and LX, where two samples are joined if either is among the other's k."""
         distances, neighbors = _neighbors(X, k)
         self.sigma = self.sigma or float(np.sqrt(np.square(distances).mean())) or np.inf
-        weights = np.exp(-np.square(distances / self.sigma) / 2)
-        # W = A + Aᵀ, where A has each sample's own edges, and half of one that both ends chose.
-        # Only the symmetric part of a scatter counts, so 2A can stand for W.
-        n, rows = len(X), np.arange(len(X))[:, None]
-        weights[np.isin(neighbors * n + rows, rows * n + neighbors, assume_unique=True)] /= 2
-        degrees = weights.sum(axis=1) + np.bincount(neighbors.ravel(), weights.ravel(), n)
-        entries = np.column_stack([degrees, -2 * weights]).astype(X.dtype)
-        return degrees, _sparse(entries, np.hstack([rows, neighbors])) @ X
+        W = _sparse(np.exp(-np.square(distances / self.sigma) / 2).astype(X.dtype), neighbors)
+        W = W.maximum(W.T)
+        degrees = W.sum(axis=1)
+        return degrees.astype(DOUBLE), (sparse.diags_array(degrees) - W) @ X
+
+
+def places_of_others(rows: Array) -> Array:
+    """Where, among the k + 1 `rows` nearest to each sample, lie the k that are not itself."""
+    return np.argsort(rows == np.arange(len(rows))[:, None], axis=1, kind="stable")[:, :-1]
 
 
 def _neighbors(X: Array, k: int) -> tuple[Array, Array]:
     """The distances and rows of each sample's k nearest others, or of all if there are fewer."""
     k = min(k, len(X) - 1)
     distances, rows = _core.nearest(X, X, k + 1, False)
-    others = np.argsort(rows == np.arange(len(X))[:, None], axis=1, kind="stable")[:, :k]
+    others = places_of_others(rows)
     return np.take_along_axis(distances, others, 1), np.take_along_axis(rows, others, 1)
 
 

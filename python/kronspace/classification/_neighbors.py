@@ -19,6 +19,7 @@ from .._engine.validation import (
     new_samples,
     training_samples,
 )
+from .._graphs.neighbors import places_of_others
 from .._utils.fields import INPUT_FIELDS, SHAPE, Fields, array, labels, of
 from .._utils.memory import require_memory
 from .._utils.types import Array
@@ -252,8 +253,7 @@ class NearestNeighborClassifier(AccuracyMixin, BaseEstimator):
         n = len(samples)
         if groups is None:
             nearest = self._neighbors(samples, min(_MAX_NEIGHBORS_TRIED + 1, n))
-            itself_last = np.argsort(nearest == np.arange(n)[:, None], axis=1, kind="stable")
-            nearest = np.take_along_axis(nearest, itself_last[:, :-1], axis=1)
+            nearest = np.take_along_axis(nearest, places_of_others(nearest), axis=1)
         else:
             nearest = _nearest_in_other_groups(self.gallery_, groups)
         voters = self.labels_[nearest]

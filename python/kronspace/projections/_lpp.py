@@ -174,11 +174,7 @@ class LPP(GraphProjection):
 
         def update(mode: int, factors: Factors) -> tuple[Array, float]:
             total, local, W, M = pencil(mode, factors)
-            rank = min(ranks[mode] or 0, len(M)) if ranks else _automatic_rank(M)
-            if self.orthogonal:
-                U = _core.product(W, orthogonal_sequence(M, W, rank))
-            else:
-                U = _core.product(W, leading_eigenvectors(M, rank))
+            U = _core.product(W, self._eigenvectors(M, W, ranks[mode] if ranks else None))
             U /= np.linalg.norm(U, axis=0)
             local_sum, total_sum = (
                 np.einsum("ij,ij", U, _core.product(S, U)) for S in (local, total)
@@ -193,6 +189,12 @@ class LPP(GraphProjection):
             modes, y_encoded, "auto" if self.supervised else _UNSUPERVISED_SHRINKAGE
         )
 
-
-def _automatic_rank(whitened_total: Array) -> int:
-    return select_rank(eigensolve(whitened_total)[0], None, 0, _MIN_RATIO)
+    def _eigenvectors(self, M: Array, W: Array, rank: int | None) -> Array:
+        """Of the total scatter M that W has whitened. Without a rank, its spectrum gives one."""
+        if rank is None:
+            values, vectors = eigensolve(M)
+            rank = select_rank(values, None, 0, _MIN_RATIO)
+            if not self.orthogonal:
+                return vectors[:, :rank]
+        rank = min(rank, len(M))
+        return orthogonal_sequence(M, W, rank) if self.orthogonal else leading_eigenvectors(M, rank)
